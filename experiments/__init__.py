@@ -1,0 +1,1 @@
+"""The packaged experiment files."""

@@ -1,0 +1,56 @@
+from pathlib import Path
+
+import click
+
+from nsvn_cli.cli.terminal import FILE, output, set_option, spare, split_settings, tell
+from nsvn_cli.errors import at, listing
+from nsvn_cli.files import INERT_NOTICE
+
+
+@click.command(short_help="Apply a model to a file.")
+@click.argument("model", type=FILE)
+@click.argument("data", type=click.Path(dir_okay=False, allow_dash=True, path_type=Path))
+@click.option("--out", type=FILE, help="Write to this file.  [default: standard output]")
+@click.option("--proba", is_flag=True, help="Add each class's probability.")
+@click.option(
+    "--keep",
+    multiple=True,
+    metavar="COLUMN",
+    help="Copy this column, such as an id. Can be repeated.",
+)
+@set_option("header=false or decimal=,")
+def predict(
+    model: Path,
+    data: Path,
+    out: Path | None,
+    proba: bool,
+    keep: tuple[str, ...],
+    assignments: tuple[str, ...],
+) -> None:
+    """Write CSV with a prediction for each row of DATA, in order. DATA may be - for standard input.
+
+    If DATA has the target column, the score goes to standard error.
+    """
+    from nsvn_cli.predictor.modelfile import load_model
+    from nsvn_cli.predictor.streaming import predict_file
+
+    spare(out, model, data)
+    options, _ = split_settings(assignments, [])
+    predictor = load_model(model)
+    with output(out) as stream, at("standard input" if str(data) == "-" else data):
+        tally = predict_file(predictor, data, options, stream, proba, keep)
+
+    for kind, text in (("empty", "Empty cells"), ("unseen", "Categories not seen in training")):
+        if counts := {name: n for (own, name), n in tally.surprises.items() if own == kind}:
+            columns = listing(f"{name} ({n:,})" for name, n in counts.items())
+            tell(f"{text}: {sum(counts.values()):,}, in {columns}")
+    if tally.new_labels:
+        tell(f"Labels not seen in training, counted as errors: {listing(sorted(tally.new_labels))}")
+    if tally.escaped:
+        tell(f"Warning: {INERT_NOTICE}")
+    if tally.unscored:
+        tell(f"No score: {tally.unscored}")
+    elif tally.scored:
+        mean = tally.loss / tally.scored
+        score = f"RMSE {mean**0.5:.4g}" if predictor.classes is None else f"Error {mean:.2%}"
+        tell(f"{score} on {tally.scored:,} rows")

@@ -1,0 +1,81 @@
+"""What the commands share: messages, output and --set."""
+
+import os
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import fields
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, BinaryIO
+
+import click
+
+from nsvn_cli.errors import NSVNError, unknown
+from nsvn_cli.files import replacing
+
+if TYPE_CHECKING:
+    from nsvn_cli.datasets.table import ReadOptions
+
+FILE = click.Path(dir_okay=False, path_type=Path)
+PATH = click.Path(path_type=Path)
+
+
+def set_option(example: str) -> Any:
+    def check(ctx: click.Context, param: click.Parameter, values: Sequence[str]) -> Sequence[str]:
+        for value in values:
+            if "=" not in value[1:]:
+                raise click.BadParameter(f"{value!r} is not KEY=VALUE")
+        return values
+
+    text = f"Change a setting, such as {example}. Can be repeated."
+    return click.option(
+        "--set", "assignments", multiple=True, metavar="KEY=VALUE", callback=check, help=text
+    )
+
+
+def tell(message: str) -> None:
+    click.echo(printable(message), err=True)
+
+
+def printable(text: str) -> str:
+    """A name from a user's file must not steer the terminal."""
+    return "".join(c if c.isprintable() or c == "\n" else " " for c in text)
+
+
+def spare(out: Path | None, *inputs: Path | None) -> None:
+    """Refuse an output that is one of the inputs, by whatever name or link."""
+    for path in inputs:
+        if out and path and out.is_file():
+            source = os.fstat(0) if str(path) == "-" else path.stat() if path.exists() else None
+            if source and os.path.samestat(out.stat(), source):
+                raise NSVNError(f"the output {out} is also an input: choose another --out")
+
+
+@contextmanager
+def output(path: Path | None) -> Iterator[BinaryIO]:
+    if path is None or str(path) == "-":
+        yield sys.stdout.buffer
+        sys.stdout.buffer.flush()
+    else:
+        with replacing(path) as stream:
+            yield stream
+
+
+def split_settings(
+    assignments: Sequence[str], own: Sequence[str]
+) -> tuple["ReadOptions", dict[str, Any]]:
+    """From --set: the reader's options, and the values of the command's `own` keys."""
+    from nsvn_cli.datasets.table import ReadOptions
+
+    if not assignments:
+        return ReadOptions(), {}
+    from nsvn_cli.experiment.document import Document
+    from nsvn_cli.experiment.schema import validate
+
+    document = Document("--set", {})
+    document.set(assignments)
+    valid = [*own, *(field.name for field in fields(ReadOptions))]
+    for key in document.data.keys() - valid:
+        raise NSVNError(f"--set: {unknown('key', key, valid)}")
+    settings = {key: document.data.pop(key) for key in own if key in document.data}
+    return validate(ReadOptions, document), settings

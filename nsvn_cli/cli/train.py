@@ -1,0 +1,132 @@
+import textwrap
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from nsvn_cli.cli.terminal import FILE, PATH, printable, set_option, spare, split_settings, tell
+from nsvn_cli.errors import NSVNError, at, listing, require_count
+
+if TYPE_CHECKING:
+    from nsvn_cli.datasets.table import Dataset
+    from nsvn_cli.predictor.predictor import Predictor
+    from nsvn_cli.predictor.training import Assessment
+
+
+@click.command(short_help="Train a small model on a file.")
+@click.argument("data", type=FILE)
+@click.option(
+    "--target", metavar="COLUMN", help="A name, or a position from 1.  [default: the last column]"
+)
+@click.option(
+    "--test",
+    type=PATH,
+    metavar="DATA",
+    help="Measure the model on this file.  [default: on a fifth of DATA]",
+)
+@click.option(
+    "--out", type=FILE, metavar="MODEL", help="[default: DATA's name with .nsvn, in this folder]"
+)
+@set_option("m=30, class_weight=balanced, task=regression or columns.zip=category")
+def train(
+    data: Path,
+    target: str | None,
+    test: Path | None,
+    out: Path | None,
+    assignments: tuple[str, ...],
+) -> None:
+    """Train on all the rows of DATA, and save the model with its preprocessing.
+
+    DATA is CSV, TSV, space-separated text, xlsx, Parquet, ARFF or LIBSVM, gzipped or not.
+    """
+    from nsvn_cli.datasets.reader import read_dataset
+    from nsvn_cli.models.recipe import DEFAULTS, Recipe
+    from nsvn_cli.predictor.modelfile import save_model
+    from nsvn_cli.predictor.training import assess, fit_predictor, read_test, set_aside
+
+    stem = Path(data.name.removesuffix(".gz")).stem
+    out = out or Path(f"{'model' if stem == '-' else stem}.nsvn")
+    spare(out, data, test)
+    options, settings = split_settings(assignments, [*DEFAULTS, "seed"])
+    options = replace(options, target=target or options.target)
+    if seed := settings.pop("seed", 0):
+        require_count("seed", seed, 2**32)
+    if options.task == "novelty":
+        raise NSVNError("train makes classifiers and regressors: detect novelty with `nsvn run`")
+
+    tell(f"Reading {data}")
+    with at(data):
+        dataset = read_dataset(data, options)
+        dataset.require_two_classes()
+    recipe = Recipe.of(settings, "classification" if dataset.classes else "regression")
+
+    def fit(rows: "Dataset", purpose: str) -> "Predictor":
+        tell(f"Training on {len(rows):,} rows, {purpose}")
+        with at(data):
+            return fit_predictor(
+                rows,
+                recipe,
+                options,
+                seed or 0,
+                len(dataset),
+                partial(_progress, recipe.regression),
+            )
+
+    if test:
+        with at(test):
+            unseen = read_test(test, dataset, options)
+        predictor = fit(dataset, "to save")
+        assessment = assess(predictor, dataset, unseen)
+    else:
+        with at(data):
+            seen, unseen = set_aside(dataset, seed or 0)
+        assessment = assess(fit(seen, "to measure"), seen, unseen)
+        predictor = fit(dataset, "to save")
+    with at(out):
+        save_model(predictor, out)
+
+    ignored = dataset.schema.of_kind("ignore")
+    task = f"{len(dataset.classes)} classes" if dataset.classes else "a number to predict"
+    where = f"rows of {test}" if test else "rows that a model of the other rows had not seen"
+    sections = {
+        "Data": [f"{len(dataset):,} rows", *unseen.notes],
+        "Target": [
+            f"{dataset.schema.target}: {'classification' if dataset.classes else 'regression'}, {task}"
+        ],
+        "Columns": predictor.encoder.describe()
+        + [f"ignored: {listing(ignored, 30)}"] * bool(ignored),
+        **_scores(assessment, where),
+        "Model": [
+            f"{len(predictor.network.supports):,} support vectors, {assessment.seconds_per_row * 1e6:.2g} µs a row",
+            f"{out}, {out.stat().st_size / 1000:,.1f} kB",
+        ],
+    }
+    for title, lines in sections.items():
+        for number, line in enumerate(lines):
+            lead = f"{'' if number else title:9}"
+            click.echo(
+                textwrap.fill(printable(line), 98, initial_indent=lead, subsequent_indent=" " * 11)
+            )
+
+
+def _progress(regression: bool, m: int, error: float) -> None:
+    tell(
+        f"  {m:5} supports: held-out {'RMSE' if regression else 'error'} {error:{'.4g' if regression else '.2%'}}"
+    )
+
+
+def _scores(result: "Assessment", where: str) -> dict[str, list[str]]:
+    classes = bool(result.recalls)
+    shown = "{:.2%}".format if classes else "{:.4g}".format
+    low, high = map(shown, result.interval)
+    scores = {
+        "Error" if classes else "RMSE": [
+            f"{shown(result.score)} (95% interval {low} to {high}) on {result.rows:,} {where}",
+            f"{shown(result.linear)} for a linear model",
+            f"{shown(result.constant)} for the {'majority class' if classes else 'mean'}",
+        ]
+    }
+    found = [f"{label}: {share:.1%} of {rows:,}" for label, (share, rows) in result.recalls.items()]
+    return scores | {"Recall": found if len(found) <= 10 else ["; ".join(found)]}

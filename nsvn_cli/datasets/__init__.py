@@ -1,0 +1,1 @@
+"""The catalogue, file readers, column encoding and splits."""

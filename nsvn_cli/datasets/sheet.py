@@ -1,0 +1,57 @@
+"""What every file format is read into: named columns of raw cells, block by block."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from nsvn_cli.datasets.limits import within
+from nsvn_cli.errors import NSVNError
+from nsvn_cli.tasks import Array
+
+Block = dict[str, "pa.ChunkedArray | Array"]  # Arrow cells as the file has them, or numbers
+
+
+@dataclass(frozen=True)
+class Sheet:
+    names: list[str]
+    blocks: Iterator[Block]
+    named: bool = True
+    label: str | None = None  # the format's own target
+    nominal: frozenset[str] = frozenset()  # columns that the format declares to be categories
+    sparse: bool = False  # blocks hold further columns, and one that a block lacks is zero there
+    semicolons: bool = False  # the mark of a locale that may write a thousand as 1.000
+
+    def __post_init__(self) -> None:
+        within("columns", len(self.names))
+        seen: set[str] = set()
+        for name in self.names:
+            if name in seen:
+                raise NSVNError(f"two columns are named {name!r}: rename one, or set 'header'")
+            seen.add(name)
+
+
+def height(block: Block) -> int:
+    return len(next(iter(block.values())))
+
+
+# Arrow's own conversions import pandas wherever it is installed, which takes longer than all the
+# rest of `nsvn predict`. These two go through the buffers.
+
+
+def to_numpy(cells: "pa.Array | pa.ChunkedArray") -> Array:
+    """For numbers or truth values, with no nulls."""
+    if cells.type == pa.bool_():
+        return to_numpy(cells.cast(pa.uint8())).view(bool)
+    chunks = cells.chunks if isinstance(cells, pa.ChunkedArray) else [cells]
+    return np.concatenate(
+        [np.from_dlpack(chunk) for chunk in chunks if len(chunk)] or [np.zeros(0, np.uint8)]
+    )
+
+
+def to_arrow(texts: list[str]) -> pa.Array:
+    encoded = [text.encode() for text in texts]
+    offsets = np.cumsum([0, *map(len, encoded)], dtype=np.int32)
+    buffers = [None, pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded))]
+    return pa.Array.from_buffers(pa.string(), len(texts), buffers)

@@ -1,0 +1,78 @@
+"""Running the jobs that a results folder lacks, each after those that it inherits from."""
+
+from collections import defaultdict, deque
+from collections.abc import Collection, Iterator
+from concurrent.futures import Future
+from dataclasses import replace
+from queue import Empty, SimpleQueue
+from typing import Protocol
+
+from nsvn_cli.experiment.jobs import Job, Record
+from nsvn_cli.experiment.plan import Plan
+from nsvn_cli.experiment.problems import Problem
+
+
+class Pool(Protocol):
+    capacity: int
+
+    def submit(self, job: Job, problem: Problem) -> Future: ...
+
+    def collect(self, future: Future) -> Record: ...
+
+    def close(self) -> None: ...
+
+
+def missing_jobs(plan: Plan, records: dict[str, Record], only: Collection[str]) -> list[Job]:
+    jobs = (
+        Job(series, repeat)
+        for part in plan.parts
+        if not only or part.name in only
+        for repeat in range(part.settings.repeats)
+        for series in part.series
+    )
+    return [job for job in jobs if records.get(job.key, {}).get("status") != "ok"]
+
+
+def run_jobs(
+    jobs: list[Job], plan: Plan, records: dict[str, Record], pool: Pool
+) -> Iterator[Record]:
+    """Each job's record as it ends. `records` is kept up to date."""
+    problems = {part.name: part.problem for part in plan.parts if part.problem}
+    queue, unfinished = deque(jobs), {job.key for job in jobs}
+    waiting: dict[str, list[Job]] = defaultdict(list)
+    ended: SimpleQueue[Future] = SimpleQueue()
+    running = 0
+
+    def finish(record: Record) -> Record:
+        records[record["key"]] = record
+        unfinished.remove(record["key"])
+        queue.extendleft(reversed(waiting.pop(record["key"], [])))
+        return record
+
+    while unfinished:
+        while queue and running < pool.capacity:
+            job = queue.popleft()
+            parents = [f"{key}-{job.repeat}" for key, _ in job.series.inherit.values()]
+            if pending := [key for key in parents if key in unfinished]:
+                waiting[pending[0]].append(job)
+            elif failed := [records[key] for key in parents if records[key]["status"] != "ok"]:
+                reason = f"it inherits from {failed[0]['method']}, which failed"
+                yield finish(job.record("failed", error=reason))
+            else:
+                inherited = {
+                    setting: _offered(records[parent]).get(taken)
+                    for parent, (setting, (_, taken)) in zip(parents, job.series.inherit.items())
+                }
+                job = replace(job, inherited=inherited)
+                pool.submit(job, problems[job.series.dataset]).add_done_callback(ended.put)
+                running += 1
+        try:
+            future = ended.get(timeout=0.5 if running else 0)  # on Windows, Ctrl-C ends no wait
+        except Empty:
+            continue
+        running -= 1
+        yield finish(pool.collect(future))
+
+
+def _offered(record: Record) -> Record:
+    return {**record.get("resolved", {}), "n_support": record.get("n_support")}

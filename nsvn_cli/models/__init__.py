@@ -1,0 +1,1 @@
+"""Kernels, losses, support choices, solvers and estimators."""

@@ -1,0 +1,62 @@
+"""Finite-difference checks for a kernel's gradient and a loss's derivatives."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from nsvn_cli.errors import NSVNError
+from nsvn_cli.models.parts import make_kernel, make_loss
+from nsvn_cli.tasks import Array, code_classes
+
+
+def check_kernel(kernel: Any, X: Array | None = None) -> None:
+    """Raise an error that names the first entry of the gradient that is wrong.
+
+    The supports include rows of X, so the check covers zero distance.
+    """
+    rng = np.random.default_rng(0)
+    X = rng.uniform(0.1, 1, (8, 3)) if X is None else np.asarray(X, float)[:20]
+    kernel = make_kernel(kernel).start(X, rng)
+    if not kernel.trainable:
+        raise NSVNError("this kernel has no gradient to check")
+    S = kernel.place(np.vstack([X[:2], (X[:2] + X[-2:]) / 2]))
+    G = rng.normal(size=(len(X), len(S)))
+    for name, claimed in kernel.differentiate(X, S)[1](G).items():
+
+        def total(value: Array, name: str = name) -> float:
+            K = kernel(X, value) if name == "supports" else kernel.holding({name: value})(X, S)
+            return float((G * K).sum())
+
+        _compare(name, claimed, total, S if name == "supports" else getattr(kernel, name))
+
+
+def check_loss(loss: Any) -> None:
+    """Raise an error if the slope or the curvature is wrong, for two classes or for three."""
+    loss, rng = make_loss(loss), np.random.default_rng(0)
+    for classes in (2, 3):
+        targets = code_classes(np.arange(12) % classes, classes).astype(float)
+        scores = rng.normal(0, 1.5, targets.shape)
+
+        def cost(at: Array, targets: Array = targets) -> float:
+            return float(loss.cost(at, targets).sum())
+
+        def first_slope(at: Array, rest: Array = scores[:, 1:], targets: Array = targets) -> float:
+            return float(loss.gradient(np.hstack([at, rest]), targets)[:, 0].sum())
+
+        _compare("slope", loss.gradient(scores, targets), cost, scores)
+        _compare("curvature", loss.hessian(scores, targets)[:, :1], first_slope, scores[:, :1])
+
+
+def _compare(name: str, claimed: Any, function: Callable[[Array], float], at: Any) -> None:
+    at = np.array(at, float)
+    measured = np.empty_like(at)
+    for index in np.ndindex(at.shape):
+        step = np.zeros_like(at)
+        step[index] = 1e-6 * max(abs(at[index]), 1e-2)
+        measured[index] = (function(at + step) - function(at - step)) / (2 * step[index])
+    if np.shape(claimed) != at.shape:
+        raise NSVNError(f"the derivative {name!r} has shape {np.shape(claimed)}, not {at.shape}")
+    if not np.allclose(claimed, measured, rtol=1e-4, atol=1e-5):
+        gap = np.abs(claimed - measured).max()
+        raise NSVNError(f"the derivative {name!r} is off by {gap:.3g} from finite differences")

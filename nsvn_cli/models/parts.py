@@ -1,0 +1,80 @@
+"""The kernels and losses by name, and the forms in which a caller may give one."""
+
+from collections.abc import Mapping
+from dataclasses import fields, is_dataclass
+from inspect import signature
+from typing import Any, TypeVar
+
+from nsvn_cli.errors import NSVNError, unknown
+from nsvn_cli.models.kernels import (
+    MLP,
+    RBF,
+    Fixed,
+    Histogram,
+    Kernel,
+    Linear,
+    Perceptron,
+    Polynomial,
+)
+from nsvn_cli.models.losses import LOSSES, Loss
+from nsvn_cli.models.metric import Metric
+
+KERNELS: dict[str, type[Kernel]] = {
+    "metric": Metric,
+    "rbf": RBF,
+    "histogram": Histogram,
+    "linear": Linear,
+    "polynomial": Polynomial,
+    "perceptron": Perceptron,
+    "mlp": MLP,
+}
+
+Part = TypeVar("Part")
+
+
+def make_kernel(spec: Any) -> Kernel:
+    """From a name, a class, {"name": either, option: value}, an instance or a function."""
+    if isinstance(spec, Mapping) and list(spec) == ["name"]:
+        spec = spec["name"]
+    if callable(spec) and not isinstance(spec, type | Kernel):
+        return Fixed(spec)
+    return _make("kernel", spec, KERNELS, Kernel)
+
+
+def make_loss(spec: Any) -> Loss:
+    return _make("loss", spec, LOSSES, Loss)
+
+
+def kernel_name(kernel: Kernel) -> str | None:
+    """None for a kernel that is not built in."""
+    return next((name for name, kind in KERNELS.items() if type(kernel) is kind), None)
+
+
+def scalar_options(kernel: Kernel) -> dict[str, Any]:
+    """The options that rebuild a started kernel without a look at the data."""
+    options = [f.name for f in fields(kernel) if f.init] if is_dataclass(kernel) else []
+    values = {name: getattr(kernel, name) for name in options}
+    return {name: value for name, value in values.items() if isinstance(value, int | float)}
+
+
+def _make(what: str, spec: Any, table: Mapping[str, type[Part]], base: type[Part]) -> Part:
+    if isinstance(spec, base):
+        return spec
+    options = dict(spec) if isinstance(spec, Mapping) else {"name": spec}
+    kind = options.pop("name", None)
+    if isinstance(kind, str):
+        if kind not in table:
+            raise unknown(what, kind, table)
+        kind = table[kind]
+    if not (isinstance(kind, type) and issubclass(kind, base)):
+        raise NSVNError(
+            f"{kind!r} is not a {what}: name one of {', '.join(table)}, "
+            f"or a subclass of {base.__name__}"
+        )
+    try:
+        return kind(**options)
+    except TypeError as error:
+        valid = signature(kind).parameters
+        for name in options.keys() - valid.keys():
+            raise unknown(f"{kind.__name__} option", name, valid) from None
+        raise NSVNError(f"{kind.__name__}: {error}") from error

@@ -1,0 +1,58 @@
+"""Training rows in a canonical form, so that a weight of 2 and a repeated row give one model."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.random import Generator
+
+from nsvn_cli.models.network import blocks
+from nsvn_cli.tasks import Array, decide
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    X: Array
+    targets: Array  # (rows, outputs)
+    weights: Array  # they sum to 1
+    origin: Array  # each row's number in the caller's data
+    regression: bool
+
+    def __len__(self) -> int:
+        return len(self.X)
+
+    def __getitem__(self, index: Array) -> "Rows":
+        weights = self.weights[index]
+        parts = self.X[index], self.targets[index], weights / weights.sum(), self.origin[index]
+        return Rows(*parts, self.regression)
+
+    @property
+    def y(self) -> Array:
+        """Values, or class codes."""
+        return self.targets[:, 0] if self.regression else decide(self.targets)
+
+    def sample(self, most: int, rng: Generator) -> Array:
+        """The numbers of at most so many rows, at random."""
+        return rng.choice(len(self), min(most, len(self)), replace=False)
+
+
+def distinct(X: Array, y: Array, weights: Array) -> tuple[Array, Array]:
+    """The numbers of the distinct rows of positive weight, and the total weight of each.
+
+    They come in order along a fixed direction. That order depends on neither the order nor the
+    offset of the input, which a hash's would, and it costs one number a row.
+    """
+    kept = np.flatnonzero(weights)
+    if len(kept) < len(X):
+        X, y, weights = X[kept], y[kept], weights[kept]
+    low = X.min(axis=0).astype(float)
+    span = X.max(axis=0) - low
+    direction = np.random.default_rng(0).uniform(1, 2, len(low)) / np.where(span > 1e-300, span, 1)
+    position = np.concatenate([((X[r] - low) * direction).sum(axis=1) for r in blocks(*X.shape)])
+    order = np.lexsort((y, position))
+
+    first = np.ones(len(X), bool)
+    first[1:] = (np.diff(position[order]) != 0) | (np.diff(y[order]) != 0)
+    tied = np.flatnonzero(~first)
+    for r in blocks(len(tied), X.shape[1]):
+        first[tied[r]] = (X[order[tied[r]]] != X[order[tied[r] - 1]]).any(axis=1)
+    return kept[order[first]], np.add.reduceat(weights[order], np.flatnonzero(first))

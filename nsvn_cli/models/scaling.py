@@ -1,0 +1,70 @@
+"""The scaling in front of the metric kernel, which spares the user from scaling anything."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from nsvn_cli.tasks import Array, varying
+
+_HEAVY = 8  # the kurtosis above which a column's tails are tamed; a normal column has 3
+
+
+@dataclass(frozen=True, eq=False)
+class Scaling:
+    """u = (x − centre) × factor, then asinh(u) × height in the `tamed` columns, then − shift."""
+
+    centre: Array
+    factor: Array
+    tamed: Array
+    height: Array
+    shift: Array
+
+    @classmethod
+    def learn(cls, X: Array, rows: Array) -> "Scaling":
+        """From X[rows], a few columns at a time, so that X is never copied whole."""
+        step = max(1, 2**22 // len(rows))
+        parts = [_learn(X[:, j : j + step][rows]) for j in range(0, X.shape[1], step)]
+        centre, factor, heavy, height, shift = map(np.concatenate, zip(*parts))
+        return cls(centre, factor, np.flatnonzero(heavy), height[heavy], shift)
+
+    def __call__(self, X: Array) -> Array:
+        U = X - self.centre
+        U *= self.factor
+        if len(self.tamed):
+            U[:, self.tamed] = np.arcsinh(U.take(self.tamed, axis=1)) * self.height
+        U -= self.shift
+        return U
+
+    def invert(self, U: Array) -> Array:
+        U = U + self.shift
+        U[:, self.tamed] = np.sinh(np.clip(U[:, self.tamed] / self.height, -40, 40))
+        return self.centre + U * self._unit
+
+    @cached_property
+    def _unit(self) -> Array:
+        return _reciprocal(self.factor)
+
+
+def _learn(X: Array) -> tuple[Array, ...]:
+    U = np.array(X.T, dtype=float, order="C")  # (columns, rows)
+    low, high = U.min(axis=1), U.max(axis=1)
+    two_valued = ((low[:, None] == U) | (high[:, None] == U)).all(axis=1)
+    # The median is a value of the column, so subtracting it is exact however far from 0 it lies.
+    centre = np.quantile(U[:, :: -(-len(X) // 10_000)], 0.5, axis=1, method="lower")
+    U -= centre[:, None]
+    factor = _reciprocal(np.abs(U).mean(axis=1)) * varying(low, high)
+    U *= factor[:, None]
+
+    squares = (U - U.mean(axis=1, keepdims=True)) ** 2
+    heavy = ~two_valued & (np.vecdot(squares, squares) / len(X) > _HEAVY * squares.mean(1) ** 2)
+    U[heavy] = np.arcsinh(U[heavy])
+
+    # By its deviation alone, a rare category or a mostly blank pixel would be blown up.
+    reach = np.ptp(U, axis=1) / 2
+    height = _reciprocal(np.where(two_valued, reach, np.maximum(U.std(axis=1), reach / 4)))
+    return centre, np.where(heavy, factor, factor * height), heavy, height, U.mean(axis=1) * height
+
+
+def _reciprocal(values: Array) -> Array:
+    return np.divide(1, values, out=np.zeros_like(values), where=np.abs(values) > 1e-300)

@@ -1,0 +1,138 @@
+"""Support choice: which training rows to add to a network."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.random import Generator
+
+from nsvn_cli.models.losses import Loss
+from nsvn_cli.models.network import Network
+from nsvn_cli.models.rows import Rows
+from nsvn_cli.tasks import Array
+
+
+@dataclass(frozen=True)
+class Search:
+    rows: Rows
+    unused: Array  # the numbers of the rows that are not supports yet
+    network: Network
+    loss: Loss
+    rng: Generator
+
+    def similarity(self, of: Array, to: Array) -> Array:
+        kernel = self.network.kernel
+        return kernel(self.rows.X[of], kernel.place(self.rows.X[to]))
+
+    def candidates(self, most: int) -> Array:
+        return self.rng.choice(self.unused, min(most, len(self.unused)), replace=False)
+
+    def first_unused(self, ranked: Array, count: int) -> Array:
+        return ranked[np.isin(ranked, self.unused)][:count]
+
+
+def at_random(search: Search, count: int) -> Array:
+    return search.candidates(count)
+
+
+def greedy(search: Search, count: int) -> Array:
+    """The rows that best explain the loss's slope, from a pool of the worst-fitted ones."""
+    pool_size = max(64, min(3 * count, count + 1024))
+    sample = search.candidates(max(2000, min(8 * count, 4096), pool_size))
+    rows = search.rows[sample]
+    slope = search.loss.gradient(search.network.scores(rows.X), rows.targets)
+    need = rows.weights * (np.vecdot(slope, slope) + 1e-9) + 1e-300
+    pool = search.rng.choice(sample, min(pool_size, len(sample)), False, need / need.sum())
+
+    return pool[best_columns(search.similarity(sample, pool), slope, rows.weights, count)]
+
+
+def best_columns(K: Array, targets: Array, weights: Array, count: int) -> Array:
+    """Orthogonal least squares: one by one, the columns of K that explain most of what is left."""
+    root = np.sqrt(weights).astype(K.dtype)[:, None]
+    K = (K - (root * root).T @ K) * root
+    gram, match = (K.T @ K).astype(float), (K.T @ (targets * root).astype(K.dtype)).astype(float)
+    left = gram.diagonal() + 1e-3 * gram.diagonal().mean() + 1e-30  # each column's unexplained norm
+    basis, chosen = np.zeros((count, len(gram))), np.zeros(count, int)
+    for j in range(count):  # a Cholesky factorisation that pivots on the gain
+        gain = np.vecdot(match, match) / left
+        gain[chosen[:j]] = -1
+        best = chosen[j] = gain.argmax()
+        basis[j] = (gram[best] - basis[:j, best] @ basis[:j]) / np.sqrt(left[best])
+        match -= np.outer(basis[j], match[best] / np.sqrt(left[best]))
+        left = np.maximum(left - basis[j] ** 2, 1e-30)
+    return chosen
+
+
+def lasso(search: Search, count: int) -> Array:
+    """The rows that an L1 penalty keeps, with λ lowered until there are enough of them."""
+    from sklearn.linear_model import lars_path
+
+    rows, wanted = search.rows, count + len(search.network.supports)
+    sample, pool = rows.sample(4000, search.rng), search.candidates(max(1000, 2 * count))
+    weights = rows.weights[sample] / rows.weights[sample].sum()
+    K, targets = (
+        (part - weights @ part) * np.sqrt(weights * len(sample))[:, None]
+        for part in (search.similarity(sample, pool), rows.targets[sample])
+    )
+    steps = 8 * -(-wanted // targets.shape[1]) + 32
+    paths = [lars_path(K, t, method="lasso", max_iter=steps) for t in targets.T]
+    kept = np.zeros(len(pool), bool)
+    for penalty in np.sort(np.concatenate([path[0] for path in paths]))[::-1]:
+        size = sum(np.abs(alpha[:, np.abs(at - penalty).argmin()]) for at, _, alpha in paths)
+        if np.count_nonzero(size) > kept.sum():
+            kept, order = size > 0, np.argsort(-size)
+        if kept.sum() >= count:
+            break
+    return pool[order[: min(count, kept.sum())]] if kept.any() else pool[:1]
+
+
+def of_an_svm(search: Search, count: int) -> Array:
+    """The support vectors of an SVM with C = 1 and the same kernel, the largest |α| first."""
+    from sklearn.svm import SVC, SVR
+
+    rows = search.rows
+    sample = search.rng.permutation(_every_class(rows, max(3000, 2 * count), search.rng))
+    svm = (SVR if rows.regression else SVC)(kernel="precomputed", max_iter=10**6)
+    weights = rows.weights[sample] / rows.weights[sample].mean()
+    svm.fit(search.similarity(sample, sample), rows.y[sample], sample_weight=weights)
+    size = np.abs(svm.dual_coef_).sum(axis=0)
+    ranked = np.lexsort((svm.support_, -size))  # equal |α| in random order, not class by class
+    return search.first_unused(sample[svm.support_[ranked]], count)
+
+
+def boundary(search: Search, count: int) -> Array:
+    """The rows closest to another class, taken from each class in turn."""
+    from sklearn.metrics import pairwise_distances_argmin_min
+
+    sample = _every_class(search.rows, max(10_000, count), search.rng)
+    X, y = search.rows.X[sample] - search.rows.X[0], search.rows.y[sample]
+    distance, turn = np.empty(len(y)), np.empty(len(y))
+    for code in np.unique(y):
+        own = y == code
+        distance[own] = pairwise_distances_argmin_min(X[own], X[~own])[1]
+        turn[own] = distance[own].argsort().argsort()
+    return search.first_unused(sample[np.lexsort((distance, turn))], count)
+
+
+def _every_class(rows: Rows, most: int, rng: Generator) -> Array:
+    """A sample of row numbers that misses no class, however rare."""
+    sample = rows.sample(most, rng)
+    return sample if rows.regression else np.union1d(sample, np.unique(rows.y, True)[1])
+
+
+@dataclass(frozen=True)
+class Choice:
+    choose: Callable[[Search, int], Array]
+    random: bool = False  # whether a second draw can differ from the first
+    grows: bool = False  # whether it needs a fitted network, and so adds supports in stages
+    regression: bool = True
+
+
+SUPPORTS = {
+    "greedy": Choice(greedy, random=True, grows=True),
+    "random": Choice(at_random, random=True),
+    "l1": Choice(lasso),
+    "svm": Choice(of_an_svm),
+    "boundary": Choice(boundary, regression=False),
+}

@@ -1,0 +1,1 @@
+"""A fitted network with its column encoding: training from a file, saving, exporting."""

@@ -1,0 +1,77 @@
+"""The report for programs and spreadsheets: JSON and CSV, with errors as fractions."""
+
+import csv
+import io
+import json
+import warnings
+from dataclasses import asdict
+from typing import Any
+
+from nsvn_cli.errors import NSVNWarning
+from nsvn_cli.files import INERT_NOTICE, inert
+from nsvn_cli.report.notes import footnotes
+from nsvn_cli.report.summary import Row, Summary
+from nsvn_cli.report.tables import setting
+
+
+def as_json(summary: Summary) -> str:
+    rows = [_fields(row, summary.times) for row in summary.rows]
+    report = {
+        "title": summary.title,
+        "rows": rows,
+        "notes": footnotes(summary),
+        "versions": summary.versions,
+    }
+    return json.dumps(report, indent=1, ensure_ascii=False) + "\n"
+
+
+def as_csv(summary: Summary) -> str:
+    rows = [_flat(_fields(row, summary.times)) for row in summary.rows]
+    names = list(dict.fromkeys(name for row in rows for name in row))
+    cells = [names, *([row.get(name, "") for name in names] for row in rows)]
+    safe = [[inert(cell) for cell in row] for row in cells]
+    if safe != cells:
+        warnings.warn(INERT_NOTICE, NSVNWarning, stacklevel=2)
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(safe)
+    return text.getvalue()
+
+
+def _fields(row: Row, times: bool) -> dict[str, Any]:
+    test, joined = row.spread("test"), row.spread("valid_test")
+    return {
+        "dataset": row.dataset["name"],
+        "method": row.method["name"],
+        "status": row.status,
+        "stand_in": bool(row.dataset["stand_in"]),
+        "repeats": len(row.done),
+        "metric": row.dataset["metric"],
+        "test_error": None,
+        "valid_test_error": None,
+        f"test_{row.metric_name}": test and asdict(test),
+        f"valid_test_{row.metric_name}": joined and asdict(joined),
+        "test_interval": row.interval and dict(zip(("low", "high"), row.interval)),
+        "n_support": None if row.n_support is None else {"median": row.n_support},
+        "chosen": row.chosen,
+        "difference": row.difference and asdict(row.difference),
+        "fewer_supports": row.fewer_supports,
+        "paper": row.paper,
+        "reproduces_paper": row.reproduces_paper,
+        **(row.timing if times else {}),
+    }
+
+
+def _flat(fields: dict[str, Any]) -> dict[str, str]:
+    flat = {}
+    for name, value in fields.items():
+        inner = (
+            {f"{name}_{key}": v for key, v in value.items()}
+            if isinstance(value, dict)
+            else {name: value}
+        )
+        flat |= {
+            k: repr(v) if isinstance(v, float) else setting(v)
+            for k, v in inner.items()
+            if v is not None
+        }
+    return flat

@@ -1,0 +1,235 @@
+"""The plots. Methods differ by marker as well as by colour, from Okabe and Ito's palette."""
+
+import io
+import warnings
+from collections.abc import Callable
+from itertools import cycle
+from typing import Any
+
+import numpy as np
+from matplotlib import rc_context
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
+
+from nsvn_cli.errors import NSVNError
+from nsvn_cli.report.summary import Row, Spread, Summary, numeric
+from nsvn_cli.report.tables import dataset_title, setting
+
+COLOURS = ["#D55E00", "#0072B2", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000"]
+STYLE: Any = {
+    "text.parse_math": False,  # names stay text
+    "font.size": 9,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.titlesize": 10,
+    "svg.fonttype": "none",
+    "svg.hashsalt": "nsvn",
+    "pdf.fonttype": 42,
+}
+_MOST_PANELS = 48
+
+
+def draw(summary: Summary, plot: str, form: str) -> bytes:
+    """One of `PLOTS` as "svg", "pdf" or "png"."""
+    with rc_context(STYLE), warnings.catch_warnings(action="ignore", category=UserWarning):
+        stream = io.BytesIO()
+        undated = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}.get(form)
+        PLOTS[plot](summary).savefig(stream, format=form, dpi=150, metadata=undated)
+        return stream.getvalue()
+
+
+def supports(summary: Summary) -> Figure:
+    """Test score against support vectors: each method's choice, and the sweep that led there."""
+    groups = [g for g in summary.groups if any(row.n_support is not None for row in g)]
+    figure, panels = _panels(len(groups), "no finished method has support vectors")
+    styles = _styles(summary)
+    for axes, group in zip(panels, groups):
+        for row in group:
+            colour, marker = styles[row.method["title"]]
+            if not (test := row.spread("test")):
+                continue
+            if row.n_support is None:
+                axes.axhline(_unit(row) * test.mean, color=colour, linestyle="--", linewidth=1)
+                continue
+            if row.method["sweep"]:
+                along = _along(row, list(row.method["sweep"])[-1])
+                counts = [Spread.of([point["n_support"] for point in points]) for points in along]
+                _band(
+                    axes,
+                    [max(c.mean, 1) if c else np.nan for c in counts],
+                    along,
+                    "test",
+                    row,
+                    colour,
+                )
+            axes.errorbar(
+                max(row.n_support, 1), _unit(row) * test.mean, _unit(row) * (test.sd or 0),
+                color=colour, marker=marker, markersize=7, capsize=3, zorder=3,
+            )  # fmt: skip
+            paper = row.paper or {}
+            if {"n_support", f"test_{row.metric_name}"} <= paper.keys():
+                at = max(paper["n_support"], 1), _unit(row) * paper[f"test_{row.metric_name}"]
+                axes.plot(*at, "*", color=colour, markersize=12, markerfacecolor="white", zorder=4)
+        _log_x(axes)
+        axes.set(
+            title=dataset_title(group[0]),
+            xlabel="support vectors",
+            ylabel=f"test {_label(group[0])}",
+        )
+    counted = {row.method["title"] for row in summary.rows if row.n_support is not None}
+    legend = {
+        name: Line2D([], [], color=colour, marker=marker)
+        if name in counted
+        else Line2D([], [], color=colour, linestyle="--")
+        for name, (colour, marker) in styles.items()
+    }
+    if any(row.paper for row in summary.rows):
+        legend["the paper"] = Line2D(
+            [], [], color="k", marker="*", markersize=12, markerfacecolor="white", linestyle=""
+        )
+    return _with_legend(figure, legend)
+
+
+def sweeps(summary: Summary) -> Figure:
+    """Training and validation score along each swept setting, the others at their usual choice."""
+    swept = [(row, name) for row in summary.rows if row.done for name in row.method["sweep"]]
+    figure, panels = _panels(len(swept), "no finished method has a sweep")
+    for axes, (row, name) in zip(panels, swept):
+        values = row.method["sweep"][name]
+        x = values if numeric(values) else list(range(len(values)))
+        for part, colour, marker in (("train", COLOURS[2], "s"), ("valid", COLOURS[3], "o")):
+            _band(axes, x, _along(row, name), part, row, colour, marker)
+        if not numeric(values):
+            axes.set_xticks(x, [setting(value)[:24] for value in values], rotation=20, ha="right")
+        elif values and 0 < 10 * min(values) <= max(values):
+            _log_x(axes)
+        axes.set(
+            title=f"{dataset_title(row)}: {row.method['title']}", xlabel=name, ylabel=_label(row)
+        )
+    legend = {
+        "training": Line2D([], [], color=COLOURS[2], marker="s"),
+        "validation": Line2D([], [], color=COLOURS[3], marker="o"),
+    }
+    return _with_legend(figure, legend)
+
+
+def differences(summary: Summary) -> Figure:
+    """Each method minus the first: every split as a dot, and the mean with its interval."""
+    groups = [g for g in summary.groups if any(row.difference for row in g)]
+    figure, panels = _panels(len(groups), "no two methods have finished the same split")
+    styles = _styles(summary)
+    for axes, group in zip(panels, groups):
+        rows = [(row, row.difference) for row in group if row.difference]
+        for line, (row, difference) in enumerate(rows):
+            colour, marker = styles[row.method["title"]]
+            each = [
+                _unit(row) * (ours["test"] - theirs["test"]) for ours, theirs in row.pairs[:200]
+            ]
+            axes.plot(each, line + np.linspace(0.12, 0.3, len(each)), ".", color=colour, alpha=0.4)
+            half_width = _unit(row) * (difference.half_width or 0)
+            axes.errorbar(
+                _unit(row) * difference.mean,
+                line,
+                xerr=half_width,
+                color=colour,
+                marker=marker,
+                capsize=3,
+            )
+        axes.axvline(0, color="0.4", linewidth=0.8)
+        axes.set_yticks(range(len(rows)), [row.method["title"] for row, _ in rows])
+        label = f"test {_label(group[0])} minus {group[0].method['title']}'s"
+        axes.set(title=dataset_title(group[0]), xlabel=label, ylim=(len(rows) - 0.3, -0.7))
+    return figure
+
+
+PLOTS: dict[str, Callable[[Summary], Figure]] = {
+    "supports": supports,
+    "sweeps": sweeps,
+    "differences": differences,
+}
+
+
+class NothingToPlot(NSVNError):
+    pass
+
+
+def _panels(count: int, otherwise: str) -> tuple[Figure, list[Axes]]:
+    if not count:
+        raise NothingToPlot(f"there is nothing to plot: {otherwise}")
+    shown = min(count, _MOST_PANELS)
+    columns = 2 if shown == 4 else min(shown, 3)
+    rows = -(-shown // columns)
+    figure = Figure((max(3.4 * columns, 5), 2.6 * rows + 0.5), layout="constrained")
+    if shown < count:
+        figure.suptitle(f"The first {shown} of {count} panels")
+    return figure, [figure.add_subplot(rows, columns, i + 1) for i in range(shown)]
+
+
+def _styles(summary: Summary) -> dict[str, tuple[str, str]]:
+    names = dict.fromkeys(row.method["title"] for row in summary.rows)
+    return dict(zip(names, zip(cycle(COLOURS), cycle("osD^vP"))))
+
+
+def _along(row: Row, name: str) -> list[list[dict[str, Any]]]:
+    """For each value of one setting, the points of every split."""
+    others = {key: value for key, value in row.chosen.items() if key != name}
+    points = [
+        point
+        for record in row.done.values()
+        for point in record["points"]
+        if all(point["params"].get(key) == value for key, value in others.items())
+    ]
+    by_value: dict[str, list[dict[str, Any]]] = {}
+    for point in points:
+        by_value.setdefault(repr(point["params"].get(name)), []).append(point)
+    return [by_value.get(repr(value), []) for value in row.method["sweep"][name]]
+
+
+def _band(
+    axes: Axes,
+    x: list[Any],
+    along: list[list[dict[str, Any]]],
+    part: str,
+    row: Row,
+    colour: str,
+    marker: str = ".",
+) -> None:
+    spreads = [Spread.of([point.get(part) for point in points]) for points in along]
+    table = np.array([(at, s.mean, s.sd or 0) for at, s in zip(x, spreads) if s]).reshape(-1, 3)
+    at, mean, sd = table[table[:, 0].argsort()].T * [[1], [_unit(row)], [_unit(row)]]
+    axes.plot(at, mean, color=colour, marker=marker, markersize=3.5, linewidth=1)
+    axes.fill_between(
+        at, np.maximum(mean - sd, 0), mean + sd, color=colour, alpha=0.13, linewidth=0
+    )
+
+
+def _log_x(axes: Axes) -> None:
+    axes.set_xscale("log")
+    low, high = axes.get_xlim()
+    axes.xaxis.set_major_locator(
+        LogLocator(subs=(1,) if high > 300 * low else (1, 2, 5) if high < 60 * low else (1, 3))
+    )
+    axes.xaxis.set_minor_locator(NullLocator())
+    axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
+
+
+def _with_legend(figure: Figure, entries: dict[str, Line2D]) -> Figure:
+    labels = [f" {name}" for name in entries]  # a label that starts with _ would be hidden
+    figure.legend(
+        entries.values(),
+        labels,
+        loc="outside lower center",
+        ncols=min(len(entries), 6),
+        frameon=False,
+    )
+    return figure
+
+
+def _unit(row: Row) -> int:
+    return 100 if row.metric.percent else 1
+
+
+def _label(row: Row) -> str:
+    return row.metric.title + " (%)" * row.metric.percent
