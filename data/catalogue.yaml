@@ -3,6 +3,7 @@
 #   files        each file's name, and the addresses to try in turn (an archive may hold it)
 #   read         the reader's options, as for a dataset with a path
 #   inputs       keep this many last columns: copies differ in their leading id columns
+#   classes      the labels in order, for a table of numbers whose copies spell them differently
 #   complete     drop the rows with a missing value
 #   fingerprint  see README.md in this folder; a copy that differs is refused
 #   bundled      the copy in this folder
@@ -20,6 +21,7 @@ breast-cancer:
       - https://archive.ics.uci.edu/static/public/15/breast+cancer+wisconsin+original.zip
       - https://archive.ics.uci.edu/ml/machine-learning-databases/breast-cancer-wisconsin/breast-cancer-wisconsin.data
   inputs: 9
+  classes: [benign, malignant]
   complete: true
   bundled: breast-cancer.csv
   fingerprint: 55160099446809c6c76094adb20acbeefd5c93aa90c8660cb86a558112ae2283
@@ -33,6 +35,7 @@ ionosphere:
       - https://archive.ics.uci.edu/static/public/52/ionosphere.zip
       - https://archive.ics.uci.edu/ml/machine-learning-databases/ionosphere/ionosphere.data
   inputs: 34
+  classes: [bad, good]
   bundled: ionosphere.csv
   fingerprint: 0668807f0d59342e16e18ff8957bea313b3ab896893357b3a32dc21e0b1e14a4
 
@@ -42,6 +45,7 @@ diabetes:
   citation: National Institute of Diabetes and Digestive and Kidney Diseases
   files: {pima-indians-diabetes.data: []}
   inputs: 8
+  classes: [negative, positive]
   fingerprint: 3e5bd23b2c24c83178bcc3a4649e4339c1a248d5bead9c896b19af974b2cdee5
 
 diabetes-progression:

@@ -33,6 +33,7 @@ class Entry:
     files: dict[str, list[str]] = field(default_factory=dict)
     read: dict[str, Any] = field(default_factory=dict)
     inputs: int | None = None
+    classes: list[str] | None = None
     complete: bool = False
     bundled: str | None = None
     images: dict[str, Any] | None = None

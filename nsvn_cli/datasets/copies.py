@@ -53,6 +53,8 @@ def _table(item: Entry, sources: list[Path | bytes]) -> Dataset:
     if item.complete:
         dataset = dataset[~np.isnan(dataset.table.numbers).any(axis=1)]
     _verify(item, dataset.fingerprint(), f"{len(dataset):,} rows")
+    if item.classes:  # copies spell their names and labels differently, and must share their keys
+        return Dataset.of(dataset.table.numbers, Labels(dataset.y, item.classes))
     return dataset
 
 

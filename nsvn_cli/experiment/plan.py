@@ -38,7 +38,7 @@ class Part:
     @property
     def methods(self) -> dict[str, MethodSpec]:
         every = self.settings.methods.items()
-        return {name: m for name, m in every if m.datasets is None or self.name in m.datasets}
+        return {name: m for name, m in every if m and self.name in (m.datasets or [self.name])}
 
 
 @dataclass(frozen=True)
@@ -102,7 +102,14 @@ def _check_names(experiment: Experiment, document: Document, only: Collection[st
     for dataset, figures in experiment.paper.items():
         require("method", figures, experiment.methods, "paper", dataset)
     for name, method in experiment.methods.items():
-        require("dataset", method.datasets or (), experiment.datasets, "methods", name, "datasets")
+        require(
+            "dataset",
+            (method and method.datasets) or (),
+            experiment.datasets,
+            "methods",
+            name,
+            "datasets",
+        )
 
 
 def _part(name: str, spec: DatasetSpec | None, experiment: Experiment, document: Document) -> Part:

@@ -57,7 +57,7 @@ class Experiment:
     metric: str | None = None
     threads: Annotated[int, Field(ge=1, le=1024)] = 1
     datasets: Annotated[dict[str, DatasetSpec | None], Field(min_length=1)]
-    methods: Annotated[dict[str, MethodSpec], Field(min_length=1)]
+    methods: Annotated[dict[str, MethodSpec | None], Field(min_length=1)]
     paper: dict[str, dict[str, dict[str, Finite]]] = field(default_factory=dict)
 
     __pydantic_config__ = ReadOptions.__pydantic_config__

@@ -1,5 +1,6 @@
 """Worker processes on this machine. Each has an executor of its own, so a death costs one job."""
 
+import gc
 import os
 import signal
 import threading
@@ -21,6 +22,8 @@ class LocalPool:
 
         self.capacity = workers or max(1, cpu_count() // threads)
         self._env = dict.fromkeys(_THREAD_VARIABLES, str(threads))
+        # Else glibc hands every freed block back to the system, and faults it in again.
+        self._env["MALLOC_TOP_PAD_"] = str(2**26)
         self._idle: list[tuple[Any, Problem]] = []  # each with the dataset that it holds
         self._busy: dict[Future, tuple[Any, Problem, Job, float]] = {}
 
@@ -74,7 +77,18 @@ def _follow(parent: int) -> None:
     os._exit(1)
 
 
+def _load_libraries() -> None:
+    """Their objects live for ever, and the collector would spend a fifth of the import on them."""
+    gc.disable()
+    import sklearn.svm  # noqa: F401
+
+    gc.freeze()
+    gc.enable()
+
+
 def _run(job: "Job", problem: "Problem | None") -> dict[str, Any]:
+    if not _held:
+        _load_libraries()
     from nsvn_cli.experiment.guard import run_job
 
     if problem is not None:

@@ -14,11 +14,7 @@ from nsvn_cli.models.trainer import Trainer
 from nsvn_cli.tasks import Array, decide
 
 FEWEST_ROWS = 30  # below this, held-out rows would say nothing
-_PRICE = 0.015  # the share of the held-out loss that a doubling must gain
-_PR = 1
-_SE = 0.5
-_SN = 2
-_LEN = 1
+_PRICE = 0.01  # the share of the held-out loss that a doubling must gain
 _STEEP = 0.15  # the gain from the last doubling that takes growth past its usual end
 
 
@@ -47,7 +43,8 @@ class Stage:
         """To within half a standard error of the paired difference."""
         excess = self.loss - other.loss
         error = np.linalg.norm(held.weights * (self.losses - other.losses - excess))
-        return bool(excess <= _SE * error)
+        trifle = 0 if held.regression else 0.25 / max(len(held), 500)  # one row's doubt
+        return bool(excess <= max(0.5 * error, trifle))
 
 
 def hold_out(rows: Rows, rng: Generator) -> tuple[Rows, Rows]:
@@ -96,6 +93,7 @@ def grow(trainer: Trainer, rows: Rows, held: Rows, end: int, budget: int | None)
         # A fine pattern can hide from a small network altogether, so an early plateau is no end.
         stalled = len(stages) - best > 2 and m >= (32 if best else 128)
         steep = stages[-1].loss < (1 - _STEEP) * last.loss and size < 4 * end
+        steep = steep and not last.as_good_as(stages[-1], held)
         if stalled or m >= limit or (round(size) >= end and not (steep or budget)):
             return
         size *= 2
@@ -113,7 +111,7 @@ def pruned(trainer: Trainer, stages: list[Stage], rows: Rows, held: Rows) -> lis
     A small network that inherits a large one's metric and supports often beats the one that grew.
     """
     stages = list(stages)
-    while _PR and (j := stages.index(choose(stages, held))) > 1:
+    while (j := stages.index(choose(stages, held))) > 1:
         network = trainer.shrink(stages[j].network, rows, len(stages[j - 1].network.supports))
         trial = Stage.of(calibrated(network, trainer.recipe.loss, rows), held)
         stages[j - 1] = min(stages[j - 1], trial, key=lambda stage: stage.loss)
@@ -125,9 +123,9 @@ def pruned(trainer: Trainer, stages: list[Stage], rows: Rows, held: Rows) -> lis
 def smoothed(trainer: Trainer, stage: Stage, rows: Rows, held: Rows) -> Stage:
     """Step the penalties up, or else down, for as long as the held-out rows clearly gain."""
     for direction in (1, -1):
-        for _ in range(_SN):
+        for _ in range(4):
             trainer.smoothing += direction
-            network = trainer.descend(stage.network, rows, _LEN)
+            network = trainer.descend(stage.network, rows)
             trial = Stage.of(calibrated(network, trainer.recipe.loss, rows), held)
             if stage.as_good_as(trial, held):
                 trainer.smoothing -= direction

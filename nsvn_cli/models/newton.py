@@ -48,7 +48,10 @@ def newton(
     cost = loss.cost(scores, rows.targets) @ rows.weights
 
     for step in range(MAX_STEPS):
-        direction, promise = _direction(features, rows, loss, scores, w, penalty)
+        # Where a loss is flat or concave, a floor stands in for its curvature, so that every step
+        # leads downhill. It starts high: a long first step strands a bounded loss on a plateau.
+        floor = max(4.0**-step, 1e-4)
+        direction, promise = _direction(features, rows, loss, scores, w, penalty, floor)
         change = _scores(features, direction)
         before = cost + (w * w).sum(axis=1) @ penalty
         length = np.ones(len(live))
@@ -111,12 +114,17 @@ def _scores(features: _Features, w: Array) -> Array:
 
 
 def _direction(
-    features: _Features, rows: Rows, loss: Loss, scores: Array, w: Array, penalty: Array
+    features: _Features,
+    rows: Rows,
+    loss: Loss,
+    scores: Array,
+    w: Array,
+    penalty: Array,
+    floor: float,
 ) -> tuple[Array, Array]:
     """The Newton step, with one Hessian per output, and the decrease that its slope promises."""
     slope = loss.gradient(scores, rows.targets).mT * rows.weights  # (draws, outputs, rows)
-    # Where a loss is concave its curvature counts as zero, so that every step leads downhill.
-    bend = np.sqrt(np.maximum(loss.hessian(scores, rows.targets).mT, 1e-4) * rows.weights)
+    bend = np.sqrt(np.maximum(loss.hessian(scores, rows.targets).mT, floor) * rows.weights)
     gradient = 2 * penalty * w
     hessian = np.zeros((*w.shape, w.shape[-1]))
     for block, psi in features:

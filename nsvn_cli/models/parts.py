@@ -32,8 +32,10 @@ KERNELS: dict[str, type[Kernel]] = {
 Part = TypeVar("Part")
 
 
-def make_kernel(spec: Any) -> Kernel:
+def make_kernel(spec: Any, default: str = "rbf") -> Kernel:
     """From a name, a class, {"name": either, option: value}, an instance or a function."""
+    if isinstance(spec, Mapping):
+        spec = {"name": default, **spec}
     if isinstance(spec, Mapping) and list(spec) == ["name"]:
         spec = spec["name"]
     if callable(spec) and not isinstance(spec, type | Kernel):

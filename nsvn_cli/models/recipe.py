@@ -55,7 +55,7 @@ class Recipe:
             if given[name] not in valid:
                 raise unknown(f"value of {name}", given[name], valid)
 
-        kernel, regression = make_kernel(given["kernel"]), task == "regression"
+        kernel, regression = make_kernel(given["kernel"], DEFAULTS["kernel"]), task == "regression"
         has_theta = kernel.trainable and not (is_dataclass(kernel) and not fields(kernel))
         if given["learn"] == "kernel" and not has_theta:
             raise NSVNError("this kernel has no parameters with a gradient: use learn='weights'")

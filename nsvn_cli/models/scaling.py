@@ -51,9 +51,15 @@ def _learn(X: Array) -> tuple[Array, ...]:
     low, high = U.min(axis=1), U.max(axis=1)
     two_valued = ((low[:, None] == U) | (high[:, None] == U)).all(axis=1)
     # The median is a value of the column, so subtracting it is exact however far from 0 it lies.
-    centre = np.quantile(U[:, :: -(-len(X) // 10_000)], 0.5, axis=1, method="lower")
+    sample = np.sort(U[:, :: -(-len(X) // 5000)], axis=1)
+    centre = sample[:, sample.shape[1] // 2]
     U -= centre[:, None]
-    factor = _reciprocal(np.abs(U).mean(axis=1)) * varying(low, high)
+    # The mean distance suits a column of mostly zeros; the quantile survives a wild outlier.
+    typical = np.abs(U).mean(axis=1)
+    bulk = np.quantile(np.abs(sample - centre[:, None]), 0.9, axis=1)
+    factor = _reciprocal(np.where((bulk > 0) & (bulk < typical), bulk, typical)) * varying(
+        low, high
+    )
     U *= factor[:, None]
 
     squares = (U - U.mean(axis=1, keepdims=True)) ** 2

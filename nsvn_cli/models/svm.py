@@ -37,12 +37,18 @@ _MACHINES: dict[Task, dict[str, set[str]]] = {
 }
 
 
+def _given(K: Array, _: Array) -> Array:
+    """As kernel="precomputed", but scikit-learn does not check the matrix again at every fit."""
+    return K
+
+
 class Grams:
-    """The kernel matrices against one training set, shared by the points of a sweep."""
+    """What the points of a sweep over one training set share: kernel matrices, and solutions."""
 
     def __init__(self, X: Array) -> None:
         self.X = X
         self.sharing = True
+        self.unbounded: dict[int, FittedSVM] = {}  # by kernel: a C-SVC with no α at its bound
         self._kernels: list[tuple[Any, Kernel]] = []
         self._kept: dict[tuple[int, int], tuple[Array, Array]] = {}
 
@@ -122,12 +128,20 @@ class SVM:
         name, settings = self._machine(task)
         if settings.pop("margin", None):
             settings["C"] = _HARD_C
+        # If no α reached C, then the same solution is optimal for every larger C.
+        plain = name == "SVC" and list(settings) == ["C"]
+        if (
+            plain
+            and (known := shared.unbounded.get(id(kernel)))
+            and settings["C"] >= known.machine.C
+        ):
+            return known
         origin = None
         if len(X) > _SHARED_ROWS and type(kernel) in _NATIVE:
             origin = X[0] * isinstance(kernel, RBF)  # far from 0, LIBSVM's distances would cancel
             inputs, settings = X - origin, settings | _NATIVE[type(kernel)](kernel)
         elif len(X) <= _MOST_GRAM_ROWS:
-            inputs, settings = shared.of(kernel, X), settings | {"kernel": "precomputed"}
+            inputs, settings = shared.of(kernel, X), settings | {"kernel": _given}
         else:
             raise NSVNError(
                 f"with this kernel an SVM takes at most {_MOST_GRAM_ROWS:,} training rows, "
@@ -143,10 +157,14 @@ class SVM:
                 machine.fit(inputs, (y - mean) / spread if task == "regression" else y)
             except ValueError as error:
                 raise NSVNError(f"LIBSVM: {error}") from error
-        if machine.fit_status_ or (self.margin and np.abs(machine.dual_coef_).max() >= _HARD_C):
+        fitted = FittedSVM(machine, kernel, X, task, origin, mean, spread, grams)
+        bounded = np.abs(machine.dual_coef_).max(initial=0) >= machine.C
+        if machine.fit_status_ or (self.margin and bounded):
             why = "no hard margin separates the classes" if self.margin else "a lower C helps"
             warnings.warn(f"the SVM did not converge: {why}", NSVNWarning, stacklevel=2)
-        return FittedSVM(machine, kernel, X, task, origin, mean, spread, grams)
+        elif plain and not bounded:
+            shared.unbounded[id(kernel)] = fitted
+        return fitted
 
     def _machine(self, task: Task) -> tuple[str, dict[str, Any]]:
         given = {k: v for k, v in vars(self).items() if v is not None and k != "kernel"}

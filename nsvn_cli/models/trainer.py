@@ -23,7 +23,9 @@ class Trainer:
         self.recipe, self.start, self.rng = recipe, rows.X, rng
         self.home = self._new_kernel()
         self.spacing = _spacing(rows, rng) if self.home.scaled and recipe.learns_kernel else 0.0
-        self.steps = int(12 * np.sqrt(np.clip(len(rows), 100, 100_000)))
+        # The stages only have to rank the sizes, so on large data they are cut shorter than the last.
+        self.steps = int(12 * np.sqrt(np.clip(len(rows), 100, 15_000)))
+        self.final_steps = int(24 * np.sqrt(np.clip(len(rows), 100, 1_000_000)))
         #: For regression, the share of the variance left unexplained. It scales every penalty,
         #: so that exact data is fitted closely and noisy data is smoothed.
         self.noise = 1.0
@@ -66,7 +68,7 @@ class Trainer:
                     for name in kernel.positive
                 }
             )
-            fits.append(self.descend(_add(replace(network, kernel=kernel), rows, draw), rows, 1))
+            fits.append(self.descend(_add(replace(network, kernel=kernel), rows, draw), rows))
         return fits[0] if len(fits) == 1 else min(fits, key=lambda fit: self._cost(fit, rows))
 
     def shrink(self, network: Network, rows: Rows, m: int) -> Network:
@@ -84,14 +86,14 @@ class Trainer:
         smaller = replace(
             network, supports=network.supports[kept], alpha=w[:-1], bias=w[-1], origin=origin
         )
-        return self.descend(smaller, rows, 1)
+        return self.descend(smaller, rows)
 
     def finish(self, network: Network, rows: Rows) -> Network:
         """Train the chosen network on all the rows."""
         if not len(network.supports):
             return self.constant(rows)
         if self.recipe.learns_kernel:
-            network = self.descend(network, rows, 2)
+            network = self.descend(network, rows, self.final_steps)
         # Jitter is part of what the metric kernel minimises, and Newton would undo it.
         return network if self.spacing else self._solve(network, rows, np.zeros((1, 0), int))
 
@@ -106,14 +108,14 @@ class Trainer:
     def _strength(self, rows: Rows) -> float:
         return (2 * self.noise if rows.regression else 1) * _STEP**self.smoothing
 
-    def descend(self, network: Network, rows: Rows, length: int) -> Network:
+    def descend(self, network: Network, rows: Rows, steps: int | None = None) -> Network:
         jitter = _JITTER * self.spacing * (300 / len(rows)) ** 0.35
         jitter *= (min(self.noise, 1) * _STEP**self.smoothing) ** 0.5
         objective = Objective(
             self.recipe.loss, self._decay(rows), self.home, self._strength(rows), jitter
         )
         move = self.recipe.moves_supports
-        return descend(network, rows, objective, move, length * self.steps, self.rng)
+        return descend(network, rows, objective, move, steps or self.steps, self.rng)
 
     def _solve(self, network: Network, rows: Rows, draws: Array) -> Network:
         """Newton's solution for the draw with the lowest training loss."""

@@ -144,7 +144,7 @@ class Row:
     def fewer_supports(self) -> dict[str, Any] | None:
         """The median of the first method's count over this one's, and how often ours is lower."""
         counts = [(ours["n_support"], theirs["n_support"]) for ours, theirs in self.pairs]
-        if not counts or any(None in pair for pair in counts):
+        if any(None in pair for pair in counts) or all(ours == theirs for ours, theirs in counts):
             return None
         ratio = float(np.median([theirs / max(ours, 1) for ours, theirs in counts]))
         return {"ratio": ratio, "splits": sum(ours < theirs for ours, theirs in counts)}

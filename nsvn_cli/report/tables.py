@@ -138,13 +138,13 @@ def dataset_title(row: Row) -> str:
 
 def _caption(summary: Summary) -> str:
     measured = [group[0] for group in summary.groups if any(row.done for row in group)]
-    units = {
-        row.dataset["title"]: row.metric.title + " in %" * row.metric.percent for row in measured
-    }
-    if len(set(units.values())) > 1:
-        what = "; ".join(f"{unit} for {name}" for name, unit in units.items())
-    else:
-        what = next(iter(units.values()), "error in %")
+    units: dict[str, list[str]] = {}
+    for row in measured:
+        unit = row.metric.title + " in %" * row.metric.percent
+        units.setdefault(unit, []).append(row.dataset["title"])
+    what = next(iter(units), "error in %")
+    if len(units) > 1:
+        what = " or ".join(f"{unit} ({', '.join(names)})" for unit, names in units.items())
     repeats = sorted({row.dataset["repeats"] for row in summary.rows})
     if repeats == [1]:
         how = "on one split" + ", with Wilson's 95% interval" * any(

@@ -1,0 +1,52 @@
+"""The benchmark's peers. Each takes γ per column, so that one grid serves every dataset.
+
+scikit-learn-intelex and fastrvm are optional: they are imported when their class is named.
+"""
+
+from importlib import import_module
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.kernel_approximation import Nystroem
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+
+_HOMES = {
+    "SVC": ("sklearn.svm", "SVC"),
+    "IntelSVC": ("sklearnex.svm", "SVC"),
+    "IntelSVR": ("sklearnex.svm", "SVR"),
+    "RVM": ("fastrvm", "RVC"),
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(name)
+    base = getattr(import_module(_HOMES[name][0]), _HOMES[name][1])
+
+    def fit(self: Any, X: Any, y: Any) -> Any:
+        self.gamma /= X.shape[1]
+        if name.endswith("SVR"):  # the same as standardising the target
+            self.C, self.epsilon = self.C * y.std(), self.epsilon * y.std()
+            self.tol *= y.std()
+        return base.fit(self, X, y)
+
+    return type(name, (base,), {"fit": fit, "__module__": base.__module__})
+
+
+class NystroemLogistic(ClassifierMixin, BaseEstimator):
+    """Logistic regression on the kernel values of m random rows."""
+
+    def __init__(self, m: int = 100, gamma: float = 1, C: float = 1, random_state: Any = None):
+        self.m, self.gamma, self.C, self.random_state = m, gamma, C, random_state
+
+    def fit(self, X: Any, y: Any) -> "NystroemLogistic":
+        gamma, m = self.gamma / X.shape[1], max(self.m, 1)
+        features = Nystroem(gamma=gamma, n_components=m, random_state=self.random_state)
+        self.model_ = make_pipeline(features, LogisticRegression(C=self.C, max_iter=300)).fit(X, y)
+        self.classes_, self.support_vectors_ = np.unique(y), features.components_
+        return self
+
+    def predict(self, X: Any) -> Any:
+        return self.model_.predict(X)
