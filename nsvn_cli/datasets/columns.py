@@ -14,7 +14,31 @@ from nsvn_cli.tasks import Array
 
 #: Among numbers, these cells are missing. Among text only "" and "?" are: "NA" may be a country.
 MISSING = frozenset(
-    ["", "?", "NA", "na", "N/A", "n/a", "N/a", "n.a.", "NaN", "nan", "NAN", "NULL", "null", "Null", "None", "none", "<NA>", "#N/A", "-", "--", "–", "—", "."]
+    [
+        "",
+        "?",
+        "NA",
+        "na",
+        "N/A",
+        "n/a",
+        "N/a",
+        "n.a.",
+        "NaN",
+        "nan",
+        "NAN",
+        "NULL",
+        "null",
+        "Null",
+        "None",
+        "none",
+        "<NA>",
+        "#N/A",
+        "-",
+        "--",
+        "–",
+        "—",
+        ".",
+    ]
 )
 
 _ORNAMENT = "[$€£¥\u00a0\u202f'’ ]"  # currency signs, and the marks that only ever group digits

@@ -15,6 +15,9 @@ from nsvn_cli.tasks import Array, decide
 
 FEWEST_ROWS = 30  # below this, held-out rows would say nothing
 _PRICE = 0.01  # the share of the held-out loss that a doubling must gain
+# On nearly separable classes every doubling gains a large share of next to nothing, so it must
+# also gain this share of the loss with no supports. In regression a small error is the aim itself.
+_TRIFLE = 0.0005
 _STEEP = 0.15  # the gain from the last doubling that takes growth past its usual end
 
 
@@ -43,8 +46,7 @@ class Stage:
         """To within half a standard error of the paired difference."""
         excess = self.loss - other.loss
         error = np.linalg.norm(held.weights * (self.losses - other.losses - excess))
-        trifle = 0 if held.regression else 0.25 / max(len(held), 500)  # one row's doubt
-        return bool(excess <= max(0.5 * error, trifle))
+        return bool(excess <= 0.5 * error)
 
 
 def hold_out(rows: Rows, rng: Generator) -> tuple[Rows, Rows]:
@@ -89,11 +91,11 @@ def grow(trainer: Trainer, rows: Rows, held: Rows, end: int, budget: int | None)
         yield stages[-1]
         if rows.regression:
             trainer.noise = stages[-1].loss
-        best = _best(stages)
+        best = _best(stages, held.regression)
         # A fine pattern can hide from a small network altogether, so an early plateau is no end.
         stalled = len(stages) - best > 2 and m >= (32 if best else 128)
         steep = stages[-1].loss < (1 - _STEEP) * last.loss and size < 4 * end
-        steep = steep and not last.as_good_as(stages[-1], held)
+        steep &= best == len(stages) - 1
         if stalled or m >= limit or (round(size) >= end and not (steep or budget)):
             return
         size *= 2
@@ -101,7 +103,7 @@ def grow(trainer: Trainer, rows: Rows, held: Rows, end: int, budget: int | None)
 
 def choose(stages: list[Stage], held: Rows) -> Stage:
     """The smallest network that is as good as the best."""
-    best = stages[_best(stages)]
+    best = stages[_best(stages, held.regression)]
     return next(stage for stage in stages if stage.as_good_as(best, held))
 
 
@@ -154,5 +156,8 @@ def calibrated(network: Network, loss: Loss, rows: Rows) -> Network:
     return replace(network, odds=float(np.exp(minimize_scalar(cost, bounds=(-7, 5)).x)))
 
 
-def _best(stages: list[Stage]) -> int:
-    return int(np.argmin([stage.loss * (1 + _PRICE) ** j for j, stage in enumerate(stages)]))
+def _best(stages: list[Stage], regression: bool) -> int:
+    """The lowest loss, once each doubling has paid its price."""
+    losses, doublings = np.array([stage.loss for stage in stages]), np.arange(len(stages))
+    trifle = 0 if regression else _TRIFLE * losses[0]
+    return int(np.argmin(losses * (1 + _PRICE) ** doublings + trifle * doublings))

@@ -1,0 +1,89 @@
+"""The other commands as whole processes, and the exported model in onnxruntime."""
+
+import os
+import shutil
+from functools import partial
+from unittest import mock
+
+import numpy as np
+import onnxruntime
+from skl2onnx import to_onnx
+from sklearn.model_selection import train_test_split
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVC
+
+from nsvn_cli import NSVNClassifier, save_model
+from nsvn_cli.datasets import catalogue
+from nsvn_cli.datasets.encoder import Encoder
+from timings.measure import NSVN, beside, process, python, seconds, shown, table
+
+TRAIN = """
+import joblib, pandas as pd
+from sklearn.compose import make_column_transformer
+from sklearn.impute import SimpleImputer
+from sklearn.model_selection import GridSearchCV, ShuffleSplit
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from sklearn.svm import SVC
+X = pd.read_csv("train.csv")
+y = X.pop("label")
+columns = make_column_transformer((OneHotEncoder(), ["town", "plan"]), remainder=SimpleImputer())
+grid = {"C": [1, 10, 100], "gamma": [g / 14 for g in (0.1, 0.4, 1.6, 6.4)]}
+search = GridSearchCV(SVC(), grid, cv=ShuffleSplit(1, test_size=0.25, random_state=0), n_jobs=-1)
+joblib.dump(make_pipeline(columns, StandardScaler(), search).fit(X, y), "svc.joblib")
+"""
+PREDICT = """
+import joblib, pandas as pd
+pd.Series(joblib.load("svc.joblib").predict(pd.read_csv("new.csv"))).to_csv("out.csv")
+"""
+COPY = "import pandas as pd; pd.read_csv('new.csv').label.to_csv('out.csv', index=False)"
+# The settings that the search of benchmark.yaml chooses most often: C, and γ × the columns.
+TUNED = {"magic": (10, 1.6), "letter": (10, 6.4), "ijcnn1": (100, 1.6), "adult": (10, 0.1)}
+
+
+def commands():
+    yield "command", "beside", "ours", "theirs", "faster", "our memory"
+
+    def row(title, peer, words, code, runs=3, before=None):
+        ours, peak = process(NSVN, *words.split(), runs=runs, before=before)
+        return title, peer, *beside(ours, python(code, runs)[0]), f"{peak:.0f} MB"
+
+    yield row("`--help`", "importing click", "--help", "import click", 9)
+    with mock.patch.dict(os.environ, NSVN_DATA_DIR="cache"):
+        empty = partial(shutil.rmtree, "cache", ignore_errors=True)
+        yield row(
+            "`fetch --offline`", "importing pandas", "fetch --offline", "import pandas", 3, empty
+        )
+    for rows in (300, 20_000):
+        table(rows).to_csv("train.csv", index=False)
+        yield row(f"`train`, {rows:,} rows", "an SVC search script", "train train.csv", TRAIN, 1)
+    predict = "predict train.nsvn new.csv --out out.csv"
+    for rows in (100, 100_000):
+        table(rows, seed=1).to_csv("new.csv", index=False)
+        yield row(f"`predict`, {rows:,} rows", "that SVC, by joblib", predict, PREDICT)
+    for _ in range(49):
+        table(100_000, seed=1).to_csv("new.csv", index=False, header=False, mode="a")
+    yield row("`predict`, 5,000,000 rows", "pandas, copying one column", predict, COPY, 1)
+    yield row("`export`", "importing skl2onnx", "export train.nsvn --out m.onnx", "import skl2onnx")
+
+
+def onnx():
+    yield "dataset", "ours, 2,000 rows", "SVC", "faster", "ours, one row", "SVC", "ours, kB", "SVC"
+    for name, (C, gamma) in TUNED.items():
+        dataset = catalogue.load(catalogue.entry(name))
+        X = Encoder.learn(dataset.table, False, len(dataset))(dataset.table)
+        X, new, y, _ = train_test_split(
+            StandardScaler().fit_transform(X), dataset.y, test_size=0.2, random_state=0
+        )
+        save_model(NSVNClassifier(random_state=0).fit(X, y), "m.nsvn")
+        process(NSVN, "export", "m.nsvn", "--out", "m.onnx")
+        svc = SVC(C=C, gamma=gamma / X.shape[1], cache_size=2000).fit(X, y)
+        theirs = to_onnx(svc, X[:1].astype(np.float32)).SerializeToString()
+        batch, single = [], []
+        for model, dtype in (("m.onnx", float), (theirs, np.float32)):
+            session = onnxruntime.InferenceSession(model)
+            for times, rows in ((batch, new[:2000]), (single, new[:1])):
+                feed = {session.get_inputs()[0].name: rows.astype(dtype)}
+                times.append(seconds(partial(session.run, None, feed)))
+        sizes = os.path.getsize("m.onnx"), len(theirs)
+        yield name, *beside(*batch), *map(shown, single), *(f"{size / 1000:,.0f}" for size in sizes)

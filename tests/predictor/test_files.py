@@ -1,0 +1,125 @@
+"""Model files and ONNX."""
+
+import json
+import zipfile
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import onnx
+import onnxruntime
+import pandas as pd
+import pytest
+
+from nsvn_cli import Kernel, NSVNClassifier, NSVNError, NSVNRegressor, load_model, save_model
+from nsvn_cli.models.parts import KERNELS
+from nsvn_cli.predictor import modelfile
+
+X = pd.DataFrame(np.random.default_rng(0).random((120, 3)), columns=["a", "b", "c"])
+Y = (3 * X.a).astype(int)
+
+
+@dataclass(frozen=True)
+class Bump(Kernel):
+    power: float = 1.0
+
+    def __call__(self, X, S):
+        return np.exp(self.power * X @ S.T)
+
+    def gradient(self, X, S, K, G):
+        return {"power": (G * K * (X @ S.T)).sum()}
+
+
+@pytest.mark.parametrize("kernel", KERNELS)
+def test_a_saved_model_predicts_the_same(kernel):
+    model = NSVNClassifier(6, kernel=kernel, random_state=0).fit(X, Y)
+    save_model(model, "m.nsvn")
+    loaded = load_model("m.nsvn")
+    np.testing.assert_allclose(
+        loaded.predict_proba(X[["c", "a", "b"]]), model.predict_proba(X), atol=1e-9
+    )
+    assert loaded.predict(X.to_numpy()).tolist() == model.predict(X).tolist()
+
+
+@pytest.mark.parametrize("kernel", [Bump, lambda X, S: X @ S.T])
+def test_a_users_kernel_must_be_passed(kernel):
+    model = NSVNRegressor(6, kernel=kernel, random_state=0).fit(X, X.a)
+    save_model(model, "m.nsvn")
+    with pytest.raises(NSVNError, match="kernel of your own"):
+        load_model("m.nsvn")
+    np.testing.assert_allclose(load_model("m.nsvn", kernel).predict(X), model.predict(X))
+
+
+def test_a_gap_is_refused_by_a_model_that_saw_none():
+    save_model(NSVNClassifier(4).fit(X, Y), "m.nsvn")
+    with pytest.raises(NSVNError, match="column 'b' has a missing value"):
+        load_model("m.nsvn").predict(X.assign(b=np.nan))
+
+
+def test_a_stored_file_of_format_1_predicts_as_it_did():
+    here = Path(__file__).parent
+    expected = pd.read_csv(here / "format-1.csv")
+    proba = load_model(here / "format-1.nsvn").predict_proba(expected)
+    np.testing.assert_allclose(proba[:, 1], expected.proba_yes, atol=1e-8)
+
+
+def test_bad_files_are_refused(nsvn, monkeypatch):
+    save_model(NSVNClassifier(4).fit(X, Y), "good")
+    Path("cut").write_bytes(Path("good").read_bytes()[:-30])
+    X.to_pickle("pickle")
+    with zipfile.ZipFile("newer", "w") as archive:
+        archive.writestr("model.json", '{"nsvn_model_format": 99}')
+    for name, message in (
+        ("cut", "cut short"),
+        ("pickle", "not an nsvn model"),
+        ("newer", "upgrade"),
+        ("none", "No such file"),
+    ):
+        assert message in nsvn("predict", name, "-", status=1).stderr
+    monkeypatch.setattr(modelfile, "MAX_BYTES", 100)
+    assert "more than any model" in nsvn("predict", "good", "-", status=1).stderr
+
+
+def run_onnx(path, table):
+    onnx.checker.check_model(path, full_check=True)
+    session = onnxruntime.InferenceSession(path)
+    about = {
+        key: json.loads(value) for key, value in session.get_modelmeta().custom_metadata_map.items()
+    }
+    feed = {
+        "numbers": table[about["numbers"]].to_numpy(float),
+        "categories": table[about["categories"]].fillna("").to_numpy(object),
+    }
+    return session.run(None, {put.name: feed[put.name] for put in session.get_inputs()})
+
+
+@pytest.mark.parametrize("target", ["left", "plan"])
+@pytest.mark.parametrize("options", [[], ["kernel=rbf"], ["loss=tanh-squared", "learn=kernel"]])
+def test_onnx_agrees(nsvn, churn, target, options):
+    churn.loc[::23, "left" if target == "plan" else "plan"] = None
+    churn.to_csv("churn.csv", index=False)
+    nsvn("train", "churn.csv", "--target", target, *(f"--set={option}" for option in options))
+    nsvn("export", "churn.nsvn", "--out", "churn.onnx")
+    churn.loc[::9, ["plan", "left"]] = "unseen"
+    churn.loc[::11, "age"] = np.nan
+    churn.loc[::13, "plan"] = "?"
+    labels, proba = run_onnx("churn.onnx", churn)
+    predictor = load_model("churn.nsvn")
+    assert labels.tolist() == predictor.predict(churn).tolist()
+    np.testing.assert_allclose(proba, predictor.predict_proba(churn), atol=1e-5)
+
+
+@pytest.mark.parametrize("model", [NSVNRegressor(5), NSVNClassifier(5)])
+@pytest.mark.parametrize("y", [Y, Y * 0 + np.random.default_rng(3).integers(2, size=120)])
+def test_onnx_of_an_estimator(nsvn, model, y):
+    save_model(model.set_params(random_state=0).fit(X, y), "m.nsvn")
+    nsvn("export", "m.nsvn", "--out", "m.onnx")
+    np.testing.assert_allclose(run_onnx("m.onnx", X)[0], model.predict(X), atol=1e-6)
+
+
+def test_other_kernels_are_refused_by_name(nsvn):
+    save_model(NSVNClassifier(4, kernel="mlp").fit(X, Y), "m.nsvn")
+    assert (
+        "the mlp kernel cannot be exported"
+        in nsvn("export", "m.nsvn", "--out", "x", status=1).stderr
+    )
