@@ -82,8 +82,8 @@ def main(repeats):
         runs = np.array(Parallel(-1)(delayed(one_split)(*row, seed) for seed in range(repeats)))
         for method, (_, test, support) in zip(("SVM", "NSVN"), runs.transpose(1, 2, 0)):
             print(
-                f"{name:20} {method:5} test {100 * test.mean():.2f} ± {100 * test.std(ddof=1):.2f} %"
-                f"  median support vectors {np.median(support):.0f}"
+                f"{name:20} {method:5} test {100 * test.mean():.2f} ± {100 * test.std(ddof=1):.2f}"
+                f" %  median support vectors {np.median(support):.0f}"
             )
 
 

@@ -13,7 +13,7 @@ from timings.measure import beside, seconds, table
 
 
 def write_arff(frame, path):
-    kinds = {name: "numeric" for name in frame.select_dtypes("number")}
+    kinds = dict.fromkeys(frame.select_dtypes("number"), "numeric")
     kinds |= {
         name: "{" + ",".join(frame[name].unique()) + "}" for name in frame if name not in kinds
     }

@@ -68,7 +68,8 @@ def reports():
             process(NSVN, "report", f, "--format", form, "--out", "out", runs=3)[0] for f in folders
         ]
         yield form, *map(shown, times)
-    code = "import pandas as pd; pd.read_json('{}/jobs.jsonl', lines=True).groupby('method').test.describe()"
+    code = "import pandas as pd; pd.read_json('{}/jobs.jsonl', lines=True)"
+    code += ".groupby('method').test.describe()"
     yield "*pandas: read, and describe*", *(shown(python(code.format(f), 3)[0]) for f in folders)
     plot = code + ".plot().figure.savefig('out.png')"
     yield "*and draw one plain plot*", *(shown(python(plot.format(f), 3)[0]) for f in folders)

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     "--list", "show", is_flag=True, help="Show each dataset's state, origin, licence and citation."
 )
 def fetch(names: tuple[str, ...], source: Path | None, offline: bool, show: bool) -> None:
-    """Get datasets into your cache folder, or NSVN_DATA_DIR. With no NAME, get Table 1's from UCI."""
+    """Get datasets into your cache folder, or NSVN_DATA_DIR. With no NAME, get Table 1's."""
     from nsvn_cli.datasets.catalogue import entries, entry
 
     items = [entry(name) for name in names] or [e for e in entries().values() if show or e.bundled]

@@ -87,19 +87,26 @@ def train(
     with at(out):
         save_model(predictor, out)
 
-    ignored = dataset.schema.of_kind("ignore")
-    task = f"{len(dataset.classes)} classes" if dataset.classes else "a number to predict"
-    where = f"rows of {test}" if test else "rows that a model of the other rows had not seen"
+    _show(dataset, unseen.notes, predictor, assessment, test, out)
+
+
+def _show(
+    dataset: "Dataset",
+    notes: tuple[str, ...],
+    predictor: "Predictor",
+    result: "Assessment",
+    test: Path | None,
+    out: Path,
+) -> None:
+    ignored, supports = dataset.schema.of_kind("ignore"), len(predictor.network.supports)
+    task = f"classification, {len(dataset.classes)} classes" if dataset.classes else "regression"
     sections = {
-        "Data": [f"{len(dataset):,} rows", *unseen.notes],
-        "Target": [
-            f"{dataset.schema.target}: {'classification' if dataset.classes else 'regression'}, {task}"
-        ],
-        "Columns": predictor.encoder.describe()
-        + [f"ignored: {listing(ignored, 30)}"] * bool(ignored),
-        **_scores(assessment, where),
+        "Data": [f"{len(dataset):,} rows", *notes],
+        "Target": [f"{dataset.schema.target}: {task}"],
+        "Columns": predictor.encoder.describe() + [f"ignored: {listing(ignored)}"] * bool(ignored),
+        **_scores(result, f"rows of {test}" if test else "rows set aside"),
         "Model": [
-            f"{len(predictor.network.supports):,} support vectors, {assessment.seconds_per_row * 1e6:.2g} µs a row",
+            f"{supports:,} support vectors, {result.seconds_per_row * 1e6:.2g} µs a row",
             f"{out}, {out.stat().st_size / 1000:,.1f} kB",
         ],
     }
@@ -112,9 +119,8 @@ def train(
 
 
 def _progress(regression: bool, m: int, error: float) -> None:
-    tell(
-        f"  {m:5} supports: held-out {'RMSE' if regression else 'error'} {error:{'.4g' if regression else '.2%'}}"
-    )
+    score = f"RMSE {error:.4g}" if regression else f"error {error:.2%}"
+    tell(f"  {m:5} supports: held-out {score}")
 
 
 def _scores(result: "Assessment", where: str) -> dict[str, list[str]]:

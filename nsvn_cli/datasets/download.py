@@ -58,7 +58,7 @@ def _download(url: str, path: Path, progress: Progress) -> None:
         except requests.Timeout:
             raise NSVNError(f"no answer in {TIMEOUT:g} s") from None
         except requests.HTTPError as error:
-            status = error.response.status_code
+            status = getattr(error.response, "status_code", 0)
             problem = f"HTTP {status}"
             if status < 500 and status != 429:
                 break

@@ -39,7 +39,7 @@ class Encoder:
         """`table` holds the training rows in file order. No `forced` column is taken for an id."""
         X = table.numbers
         low, high = np.fmin.reduce(X, axis=0), np.fmax.reduce(X, axis=0)
-        gaps = np.isnan(X).any(axis=0)
+        gaps = np.isnan(X.sum(axis=0))
         useful = varying(low, high) | (gaps & ~np.isnan(low))
         left_out = {table.names[j]: "constant" for j in np.flatnonzero(~useful)}
         # An id is whole, and has about as many values as there are rows.
@@ -92,7 +92,7 @@ class Encoder:
             codes = table.categories[name].coded_as(values)
             X[np.flatnonzero(codes >= 0), start + codes[codes >= 0]] = 1
             start += len(values)
-        if self.centre is not None:
+        if self.centre is not None and self.factor is not None:
             X -= self.centre
             X *= self.factor
         return X

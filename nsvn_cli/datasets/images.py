@@ -40,7 +40,8 @@ def histogram(name: object, data: bytes) -> Array:
 
 
 def histograms(files: Iterable[tuple[PurePosixPath, bytes]]) -> dict[PurePosixPath, Array]:
-    files, found = iter(files), {}
+    files = iter(files)
+    found: dict[PurePosixPath, Array] = {}
     with ThreadPoolExecutor(4) as pool:
         while batch := dict(islice(files, 64)):
             found.update(zip(batch, pool.map(histogram, batch, batch.values())))

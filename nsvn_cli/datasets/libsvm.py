@@ -34,9 +34,8 @@ def _blocks(texts: Iterator[str]) -> Iterator[Block]:
         lines = pc.utf8_trim_whitespace(lines)
         if not (valid := to_numpy(pc.match_substring_regex(lines, _LINE))).all():
             bad = int(valid.argmin())
-            raise NSVNError(
-                f"line {before + bad + 1} is not 'label index:value ...': {lines[bad].as_py()[:60]!r}"
-            )
+            start = lines[bad].as_py()[:60]
+            raise NSVNError(f"line {before + bad + 1} is not 'label index:value ...': {start!r}")
         before += len(lines)
         yield from _dense(lines.filter(pc.match_substring_regex(lines, ".")))
 

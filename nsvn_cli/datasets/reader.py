@@ -106,7 +106,8 @@ def _filled(block: Block, schema: Schema, wanted: list[str]) -> Block:
 
 
 def _whole(blocks: Iterator[Block]) -> Block:
-    kept, rows, names = [], 0, {}
+    kept, rows = [], 0
+    names: Block = {}
     for block in blocks:
         kept.append(block)
         rows, names = rows + height(block), names | block

@@ -78,11 +78,8 @@ def evaluate(job: Job, problem: Problem) -> Record:
     for values, params in grid(settings, series.sweep):
         started = perf_counter()
         model = method.fit(params, training)
-        point = {
-            "params": values,
-            "n_support": model.n_support,
-            "fit_seconds": perf_counter() - started,
-        }
+        point: Record = {"params": values, "n_support": model.n_support}
+        point["fit_seconds"] = perf_counter() - started
         for part in ("valid", "train", "test"):
             if part in split.parts:
                 point[part] = split.score(part, split.output(model, split.parts[part][0]))
@@ -113,7 +110,7 @@ def evaluate(job: Job, problem: Problem) -> Record:
         raise NSVNError("the test score is NaN")
 
     sizes = {part: len(truth) for part, (_, truth) in split.parts.items()}
-    record = {
+    record: Record = {
         "chosen": point["params"],
         "resolved": params | model.resolved,
         "n_support": model.n_support,

@@ -2,9 +2,9 @@
 
 import inspect
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Protocol
+from typing import Any, ClassVar, Protocol
 
 import numpy as np
 
@@ -33,13 +33,15 @@ class Training:
 
 @dataclass(frozen=True)
 class Model:
-    outputs: dict[str, Callable[[Array], Array]]  # "predict", "scores" and "proba"
+    outputs: Mapping[str, Callable[[Array], Array]]  # "predict", "scores" and "proba"
     n_support: int | None
     resolved: Params = field(default_factory=dict)  # settings that the data filled in
     curve: dict[str, list[float]] | None = None
 
 
 class Method(Protocol):
+    defaults: ClassVar[Params]  # settings that a later method can inherit though they are not given
+
     def imports(self, params: Params) -> list[str]:
         """The dotted names that these settings would import."""
 
@@ -66,6 +68,8 @@ class _OwnMethod:
 
 
 class NSVNMethod(_OwnMethod):
+    defaults: ClassVar[Params] = {}
+
     def check(self, params: Params, task: Task, reads: str) -> None:
         Recipe.of(self._found(params), task)
 
@@ -87,6 +91,8 @@ class NSVNMethod(_OwnMethod):
 
 
 class SVMMethod(_OwnMethod):
+    defaults: ClassVar[Params] = {"kernel": SVM.kernel}
+
     def check(self, params: Params, task: Task, reads: str) -> None:
         SVM.of(self._found(params), task)
         if reads == "proba":
@@ -106,6 +112,7 @@ class EstimatorMethod:
     """Any scikit-learn-compatible estimator, or a pipeline of them."""
 
     names: list[str]
+    defaults: ClassVar[Params] = {}
 
     def imports(self, params: Params) -> list[str]:
         return self.names
@@ -197,7 +204,7 @@ def _dotted(spec: Any) -> str | None:
 
 
 def _takes_two_blocks(function: Any) -> bool:
-    """Whether this can be a kernel. Nothing in the standard library is, and much there does harm."""
+    """Whether this can be a kernel. Nothing in the standard library is, and much there harms."""
     try:
         inspect.signature(function).bind(None, None)
     except (TypeError, ValueError):

@@ -12,7 +12,7 @@ from nsvn_cli.datasets.catalogue import Unavailable, entry
 from nsvn_cli.errors import NSVNError, at, listing, unknown
 from nsvn_cli.experiment import plugins
 from nsvn_cli.experiment.document import MAX_BYTES, Document, assigned
-from nsvn_cli.experiment.jobs import Series, grid
+from nsvn_cli.experiment.jobs import Series, grid, with_changes
 from nsvn_cli.experiment.methods import method_for
 from nsvn_cli.experiment.problems import Problem, digest, pose
 from nsvn_cli.experiment.schema import DatasetSpec, Experiment, MethodSpec, validate
@@ -164,7 +164,9 @@ def _series(name: str, method: MethodSpec, part: Part, problem: Problem, folder:
     if method.sweep and not problem.counts[1]:
         raise NSVNError(f"a sweep needs validation rows, and {part.name} has none")
     inherit = {setting: _parent(setting, text, part) for setting, text in method.inherit.items()}
-    adapter, sources, versions = method_for(method.model), {}, {}
+    adapter, versions = method_for(method.model), {}
+    method = replace(method, params=adapter.defaults | method.params)
+    sources: plugins.Sources = {}
     # Inherited values are not known yet, so the first that each could take is checked.
     guesses = {
         setting: value
@@ -173,7 +175,7 @@ def _series(name: str, method: MethodSpec, part: Part, problem: Problem, folder:
     }
     for parent, _ in inherit.values():
         sources |= parent.sources
-    for _, params in grid(guesses | method.params, method.sweep):
+    for _, params in grid(with_changes(method.params, guesses), method.sweep):
         for dotted in adapter.imports(params):
             if dotted not in versions:
                 sources |= plugins.gather(dotted, folder.resolve())
@@ -202,6 +204,6 @@ def _parent(setting: str, text: str, part: Part) -> tuple[Series, str]:
         raise NSVNError(f"inherit: {unknown('earlier method', method, earlier)}")
     parent = earlier[method]
     offered = [*next(grid(parent.params, parent.sweep))[1], *parent.inherit, "n_support"]
-    if taken not in offered and (taken, parent.model) != ("kernel", "svm"):
+    if taken not in offered:
         raise NSVNError(f"inherit: {unknown(f'setting of {method}', taken, offered)}")
     return parent, taken

@@ -15,7 +15,7 @@ from nsvn_cli.errors import NSVNError
 Sources = dict[str, tuple[str, bytes]]  # by module name: its file's path and content
 
 
-class _Importer(MetaPathFinder, SourceLoader):
+class _Importer(MetaPathFinder, SourceLoader):  # type: ignore[misc]
     def __init__(self) -> None:
         self.sources: Sources = {}
 

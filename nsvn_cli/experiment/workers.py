@@ -57,7 +57,7 @@ class LocalPool:
         return record
 
     def close(self) -> None:
-        for executor, *_ in [*self._idle, *self._busy.values()]:
+        for executor in [w[0] for w in self._idle] + [w[0] for w in self._busy.values()]:
             executor.shutdown(kill_workers=True)
 
 

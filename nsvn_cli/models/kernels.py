@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from copy import copy
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, ClassVar, Self
 
@@ -277,10 +277,10 @@ class MLP(Kernel):
     """tanh(b₁ + w₁·sigmoid(b₀ + w₀·(x, s))): the paper's similarity, which is not symmetric."""
 
     hidden: int = 3
-    w0: Any = None  # (2, hidden, columns): the half for x, then the half for s
-    b0: Any = None
-    w1: Any = None
-    b1: Any = 0.0
+    w0: Any = field(default=None, init=False)  # (2, hidden, columns): for x, then for s
+    b0: Any = field(default=None, init=False)
+    w1: Any = field(default=None, init=False)
+    b1: Any = field(default=0.0, init=False)
     symmetric = False
 
     def __post_init__(self) -> None:
@@ -290,12 +290,9 @@ class MLP(Kernel):
         if self.w0 is not None:
             return self
         size = float(np.sqrt(np.vecdot(X, X).mean())) or 1
-        return replace(
-            self,
-            w0=rng.normal(0, 1 / size, (2, self.hidden, X.shape[1])),
-            b0=np.zeros(self.hidden),
-            w1=rng.normal(0, self.hidden**-0.5, self.hidden),
-        )
+        w0 = rng.normal(0, 1 / size, (2, self.hidden, X.shape[1]))
+        w1 = rng.normal(0, self.hidden**-0.5, self.hidden)
+        return self.holding({"w0": w0, "b0": np.zeros(self.hidden), "w1": w1})
 
     def __call__(self, X: Array, S: Array) -> Array:
         return self.differentiate(X, S)[0]
@@ -339,6 +336,6 @@ def _median_distance(X: Array, metric: str) -> float:
     return float(np.median(distances[distances > 0])) if distances.any() else 1.0
 
 
-def _exponent_sum(weights: Array, K: Array) -> Array:
+def _exponent_sum(weights: Array, K: Array) -> float:
     """Σ weights × log K, for a K that is an exponential."""
-    return np.vdot(weights, np.log(np.maximum(K, 1e-300)))
+    return float(np.vdot(weights, np.log(np.maximum(K, 1e-300))))

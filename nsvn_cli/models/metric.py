@@ -1,6 +1,6 @@
 """The default kernel: an RBF in a learned metric. It is ours, not the paper's."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
@@ -20,10 +20,11 @@ class Metric(Gaussian):
     """
 
     rank: int = 48
-    projection: Any = None  # (columns, rank)
-    gain: Any = None
-    scale: Any = 1.0
-    free: bool = False  # whether a support is any point c of the projected space, in place of sW
+    projection: Any = field(default=None, init=False)  # (columns, rank)
+    gain: Any = field(default=None, init=False)
+    scale: Any = field(default=1.0, init=False)
+    # Whether a support is any point c of the projected space, in place of sW.
+    free: bool = field(default=False, init=False)
     positive = ("gain", "scale")
     scaled = True
 
@@ -37,7 +38,7 @@ class Metric(Gaussian):
         axes = _principal_axes(sample, self.rank, rng)
         variance = float((sample @ axes).var(axis=0).sum()) or 1
         projection = (axes * np.sqrt(0.5 / variance)).astype(X.dtype)
-        return replace(self, projection=projection, gain=np.ones(X.shape[1], X.dtype))
+        return self.holding({"projection": projection, "gain": np.ones(X.shape[1], X.dtype)})
 
     def embedding(self, S: Array) -> tuple[None, Array, Array]:
         W = self._map().astype(S.dtype)
@@ -76,7 +77,7 @@ class Metric(Gaussian):
         }
 
     def freed(self) -> Self:
-        return replace(self, free=True)
+        return self.holding({"free": True})
 
     def place(self, X: Array) -> Array:
         return X @ self._map() if self.free else X

@@ -24,7 +24,6 @@ def newton(
     rows: Rows,
     loss: Loss,
     decay: float,
-    start: Array | None = None,
 ) -> tuple[Array, Array]:
     """Minimise mean loss + decay × ‖α‖² for each row of `draws`, which index `supports`.
 
@@ -42,7 +41,7 @@ def newton(
 
     features = _Features(kernel, supports, draws, rows.X)
     penalty = np.append(np.full(m, decay), 0)
-    w = np.zeros((count, outputs, m + 1)) if start is None else start.astype(float)
+    w = np.zeros((count, outputs, m + 1))
     final, losses, live = w.copy(), np.empty(count), np.arange(count)
     scores = _scores(features, w)
     cost = loss.cost(scores, rows.targets) @ rows.weights

@@ -54,7 +54,7 @@ def kernel_name(kernel: Kernel) -> str | None:
 
 def scalar_options(kernel: Kernel) -> dict[str, Any]:
     """The options that rebuild a started kernel without a look at the data."""
-    options = [f.name for f in fields(kernel) if f.init] if is_dataclass(kernel) else []
+    options: list[str] = [f.name for f in fields(kernel) if f.init] if is_dataclass(kernel) else []
     values = {name: getattr(kernel, name) for name in options}
     return {name: value for name, value in values.items() if isinstance(value, int | float)}
 

@@ -77,9 +77,9 @@ def lasso(search: Search, count: int) -> Array:
     )
     steps = 8 * -(-wanted // targets.shape[1]) + 32
     paths = [lars_path(K, t, method="lasso", max_iter=steps) for t in targets.T]
-    kept = np.zeros(len(pool), bool)
+    kept: Array = np.zeros(len(pool), bool)
     for penalty in np.sort(np.concatenate([path[0] for path in paths]))[::-1]:
-        size = sum(np.abs(alpha[:, np.abs(at - penalty).argmin()]) for at, _, alpha in paths)
+        size = np.abs([alpha[:, np.abs(at - penalty).argmin()] for at, _, alpha in paths]).sum(0)
         if np.count_nonzero(size) > kept.sum():
             kept, order = size > 0, np.argsort(-size)
         if kept.sum() >= count:

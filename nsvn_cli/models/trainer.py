@@ -23,7 +23,7 @@ class Trainer:
         self.recipe, self.start, self.rng = recipe, rows.X, rng
         self.home = self._new_kernel()
         self.spacing = _spacing(rows, rng) if self.home.scaled and recipe.learns_kernel else 0.0
-        # The stages only have to rank the sizes, so on large data they are cut shorter than the last.
+        # The stages only have to rank the sizes, so on large data they are cut short.
         self.steps = int(12 * np.sqrt(np.clip(len(rows), 100, 15_000)))
         self.final_steps = int(24 * np.sqrt(np.clip(len(rows), 100, 1_000_000)))
         #: For regression, the share of the variance left unexplained. It scales every penalty,
@@ -78,10 +78,8 @@ class Trainer:
         kept = best_columns(K, scores, some.weights, m)
         features = np.column_stack([K[:, kept], np.ones(len(K))])
         gram = features.T @ features
-        w = np.linalg.solve(
-            gram + 1e-4 * gram.diagonal()[:-1].mean() * np.eye(m + 1) + 1e-12 * np.eye(m + 1),
-            features.T @ scores,
-        )
+        ridge = 1e-4 * gram.diagonal()[:-1].mean() + 1e-12
+        w = np.linalg.solve(gram + ridge * np.eye(m + 1), features.T @ scores)
         origin = None if network.origin is None else network.origin[kept]
         smaller = replace(
             network, supports=network.supports[kept], alpha=w[:-1], bias=w[-1], origin=origin
@@ -130,7 +128,7 @@ class Trainer:
         return replace(_add(network, rows, draws[best]), alpha=w[best].T[:-1], bias=w[best].T[-1])
 
     def _cost(self, network: Network, rows: Rows) -> float:
-        return self.recipe.loss.cost(network.scores(rows.X), rows.targets) @ rows.weights
+        return float(self.recipe.loss.cost(network.scores(rows.X), rows.targets) @ rows.weights)
 
 
 def _add(network: Network, rows: Rows, chosen: Array) -> Network:
@@ -147,7 +145,7 @@ def _spacing(rows: Rows, rng: Generator) -> float:
     """The median distance from a row to its nearest neighbour, per column."""
     some, others = rows.X[rows.sample(200, rng)], rows.X[rows.sample(20_000, rng)]
     squared = -(lift_rows(some) @ lift_centres(others))
-    columns = max(np.count_nonzero(np.ptp(others, axis=0)), 1)
+    columns = int(np.count_nonzero(np.ptp(others, axis=0))) or 1
     squared[squared < 1e-5 * columns] = np.inf  # the row itself
     nearest = float(np.median(squared.min(axis=1))) / columns
     return nearest**0.5 if np.isfinite(nearest) else 1e-3

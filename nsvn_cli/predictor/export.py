@@ -83,7 +83,9 @@ def to_onnx(predictor: Predictor) -> bytes:
         producer_name="nsvn",
         producer_version=__version__,
     )
-    about = columns | {"classes": [] if network.classes is None else network.classes.tolist()}
+    about: dict[str, Any] = columns | {
+        "classes": [] if network.classes is None else network.classes.tolist()
+    }
     helper.set_model_props(model, {name: json.dumps(value) for name, value in about.items()})
     return model.SerializeToString()
 

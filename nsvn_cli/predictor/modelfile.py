@@ -31,7 +31,8 @@ _DTYPES = ("<f4", "<f8", "<i8")
 def save_model(model: Any, path: str | PathLike[str]) -> None:
     """Save a fitted NSVNClassifier or NSVNRegressor, or a predictor from `load_model`."""
     predictor = model if isinstance(model, Predictor) else _predictor_of(model)
-    network, arrays = predictor.network, {}
+    network = predictor.network
+    arrays: dict[str, bytes] = {}
 
     def store(value: Any) -> Any:
         if isinstance(value, np.generic):
@@ -40,7 +41,7 @@ def save_model(model: Any, path: str | PathLike[str]) -> None:
             raise NSVNError(
                 f"a model file holds numbers, text and arrays, not {type(value).__name__}"
             )
-        dtype = "<i8" if value.dtype.kind != "f" else "<f4" if _is_single(value) else "<f8"
+        dtype = "<i8" if value.dtype.kind != "f" else "<f4" if value.itemsize == 4 else "<f8"
         name = f"arrays/{len(arrays)}"
         arrays[name] = value.astype(dtype).tobytes()
         return {"$array": name, "dtype": dtype, "shape": value.shape}
@@ -107,7 +108,7 @@ def _document(archive: zipfile.ZipFile) -> dict[str, Any]:
         if "$array" not in item:
             return item
         values = np.frombuffer(read(item["$array"]), _DTYPES[_DTYPES.index(item["dtype"])])
-        return values.reshape(item["shape"]).astype(int if item["dtype"] == "<i8" else float)
+        return values.reshape(item["shape"]).copy()
 
     text = read(_DOCUMENT)
     if json.loads(text)["nsvn_model_format"] > FORMAT:
@@ -118,7 +119,9 @@ def _document(archive: zipfile.ZipFile) -> dict[str, Any]:
 def _restore(document: dict[str, Any], own: Any) -> Predictor:
     name, state = document["kernel"]["name"], document["kernel"]["state"]
     if name is not None:
-        kernel = KERNELS[name](**state)
+        kernel = KERNELS[name]().holding(state)
+        if not state.keys() <= _state(kernel).keys():
+            raise ValueError("not this kernel's parameters")
     elif own is None:
         raise NSVNError(
             "this model has a kernel of your own: pass it, load_model(path, kernel=...)"
@@ -131,7 +134,7 @@ def _restore(document: dict[str, Any], own: Any) -> Predictor:
     network = Network(
         kernel,
         **document["network"],
-        scaling=document["scaling"] and Scaling(**document["scaling"]),
+        scaling=None if document["scaling"] is None else Scaling(**document["scaling"]),
         classes=None if classes is None else np.array(classes),
     )
     encoder |= {"categories": dict(encoder["categories"]), "left_out": dict(encoder["left_out"])}
@@ -139,36 +142,45 @@ def _restore(document: dict[str, Any], own: Any) -> Predictor:
 
 
 def _checked(predictor: Predictor) -> Predictor:
-    """Raise ValueError unless the parts fit each other, by predicting one row."""
+    """Raise ValueError unless the parts fit each other and predict one row."""
     encoder, network, classes = predictor.encoder, predictor.network, predictor.classes
     lists = [predictor.columns, predictor.missing, encoder.numbers, list(encoder.categories)]
-    lists += [[predictor.target or ""], *encoder.categories.values()]
+    for texts in (*lists, [predictor.target or ""], *encoder.categories.values()):
+        if not isinstance(texts, list):
+            raise ValueError("not a list")
+        "".join(texts).encode()  # only valid text passes
+
     outputs = 1 if classes is None or len(classes) == 2 else len(classes)
+    shapes = [
+        (network.alpha, (len(network.supports), outputs)),
+        (network.bias, (outputs,)),
+        (encoder.fill, (len(encoder.numbers),)),
+        (encoder.fill[encoder.flagged], encoder.flagged.shape),
+    ]
+    per_column = (
+        [] if encoder.centre is encoder.factor is None else [encoder.centre, encoder.factor]
+    )
+    if (scaling := network.scaling) is not None:
+        per_column += [scaling.centre, scaling.factor, scaling.shift]
+        shapes += [(scaling.height, scaling.tamed.shape)]
+    shapes += [(part, (encoder.width,)) for part in per_column]  # type: ignore[misc]
     if not (
-        all(
-            type(texts) is list and all(type(t) is str and t.encode() is not None for t in texts)
-            for texts in lists
-        )
+        all(part.shape == shape and part.dtype == float for part, shape in shapes)
         and len(predictor.schema.kinds) == len(encoder.numbers) + len(encoder.categories) > 0
+        and all(encoder.categories.values())
         and (
-            classes is None
-            or (classes.ndim == 1 and len(classes) > 1 and classes.dtype.kind in "biufU")
+            classes is None or (classes.ndim == 1 < len(classes) and classes.dtype.kind in "biufU")
         )
-        and network.alpha.shape == (len(network.supports), outputs)
-        and network.bias.shape == (outputs,)
-        and encoder.fill.shape == (len(encoder.numbers),)
         and 0 < network.odds < np.inf
     ):
         raise ValueError("the parts do not fit")
+
     categories = {name: Labels(np.zeros(1, int), [""]) for name in encoder.categories}
-    np.zeros(len(encoder.numbers))[encoder.flagged]
     row = encoder(Table(encoder.numbers, np.nan_to_num(encoder.fill)[None], categories))
     try:
-        scores = network.scores(row)
+        network.scores(row)
     except NSVNError as error:
         raise ValueError("it predicts no number") from error
-    if scores.shape != (1, outputs) or not np.isfinite(scores).all():
-        raise ValueError("it predicts no number")
     return predictor
 
 
@@ -187,8 +199,3 @@ def _predictor_of(estimator: Any) -> Predictor:
 def _state(part: Any) -> dict[str, Any]:
     assert is_dataclass(part)
     return {field.name: getattr(part, field.name) for field in fields(part)}
-
-
-def _is_single(values: np.ndarray) -> bool:
-    with np.errstate(over="ignore"):
-        return np.array_equal(values.astype(np.float32), values)

@@ -82,7 +82,7 @@ def assess(predictor: Predictor, training: Dataset, test: Dataset) -> Assessment
         interval = max(squares.mean() - reach, 0) ** 0.5, (squares.mean() + reach) ** 0.5
         scored = rmse(y, scores[:, 0]), interval, rmse(y, training.y.mean()), rmse(y, linear)
         return Assessment(len(y), *scored, {}, seconds)
-    rate, majority = error(y, decide(scores)), np.bincount(training.y).argmax(keepdims=True)
+    rate, majority = error(y, decide(scores)), np.array(np.bincount(training.y).argmax())
     sizes = test.target.counts()
     found = {
         test.target.values[k]: (share, int(sizes[k]))

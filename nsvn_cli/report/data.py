@@ -62,7 +62,7 @@ def _fields(row: Row, times: bool) -> dict[str, Any]:
 
 
 def _flat(fields: dict[str, Any]) -> dict[str, str]:
-    flat = {}
+    flat: dict[str, str] = {}
     for name, value in fields.items():
         inner = (
             {f"{name}_{key}": v for key, v in value.items()}

@@ -22,9 +22,9 @@ def footnotes(summary: Summary) -> list[str]:
         if row.method["note"]:
             notes.append(f"{method}: {row.method['note']}")
         if row.status != "ok":
-            note = f"{dataset}, {method}: partial, {len(row.done)} of {row.dataset['repeats']} splits done"
+            done = f"{len(row.done)} of {row.dataset['repeats']} splits done"
             failure = f"; {len(row.failed)} failed: {row.failed[0]['error']}" if row.failed else "."
-            notes.append(note + failure)
+            notes.append(f"{dataset}, {method}: partial, {done}{failure}")
         warned = Counter(text for record in row.done.values() for text in record["warnings"])
         notes += [
             f"{dataset}, {method}, in {n} of {len(row.done)} splits: {text}"

@@ -154,8 +154,8 @@ class Row:
         fit = self.spread("fit_seconds")
         per_row = Spread.of([r["predict_seconds"] / r["n_test"] for r in self.done.values()])
         return {
-            "fit_seconds": fit and fit.mean,
-            "predict_seconds_per_row": per_row and per_row.mean,
+            "fit_seconds": fit.mean if fit else None,
+            "predict_seconds_per_row": per_row.mean if per_row else None,
         }
 
 

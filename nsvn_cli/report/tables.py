@@ -44,7 +44,8 @@ def setting(value: Any) -> str:
 
 def _wide(summary: Summary) -> Grid:
     """The paper's layout: the methods side by side, with its figures under each row."""
-    headers, right, rows = ["Dataset"], set(), []
+    headers, right = ["Dataset"], set()
+    rows: list[list[str]] = []
     counted = [
         any(g[i].n_support is not None for g in summary.groups)
         for i in range(len(summary.groups[0]))
@@ -60,7 +61,8 @@ def _wide(summary: Summary) -> Grid:
         right |= set(range(len(headers), len(headers) + len(leading(row, position))))
         headers += [*leading(row, position), f"{row.method['title']} test", *["val+test"] * joined]
     for group in summary.groups:
-        ours, theirs = [dataset_title(group[0])], [Aside(PAPER)]
+        ours = [dataset_title(group[0])]
+        theirs: list[str] = [Aside(PAPER)]
         for position, row in enumerate(group):
             for name in leading(row, position):
                 count = name in ("m", "SVs")
@@ -151,7 +153,8 @@ def _caption(summary: Summary) -> str:
             r.interval for r in summary.rows
         )
     else:
-        how = f"as mean ± deviation over {' or '.join(map(str, repeats))} splits, with median settings and counts"
+        splits = " or ".join(map(str, repeats))
+        how = f"as mean ± deviation over {splits} splits, with median settings and counts"
     optimistic = " val+test includes the rows that made the choice, so it is optimistic."
     return f"Test {what}, {how}." + optimistic * any(
         row.spread("valid_test") for row in summary.rows

@@ -67,8 +67,10 @@ _LATEX = {
     "\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}",
     "<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", '"': r"\texttt{\char34}",
     "`": r"\textasciigrave{}", "-": "-{}", "–": "--", "—": "---", "−": "$-$", "±": r"$\pm$",
-    "×": r"$\times$", "µ": r"$\mu$", "≤": r"$\le$", "≥": r"$\ge$", "λ": r"$\lambda$", "ß": r"\ss{}",
-    "ø": r"\o{}", "Ø": r"\O{}", "æ": r"\ae{}", "ł": r"\l{}", "’": "'", "²": "$^2$", "°": r"$^\circ$",
+    "×": r"$\times$", "µ": r"$\mu$", "≤": r"$\le$", "≥": r"$\ge$", "λ": r"$\lambda$",
+    "ß": r"\ss{}",
+    "ø": r"\o{}", "Ø": r"\O{}", "æ": r"\ae{}", "ł": r"\l{}", "’": "'", "²": "$^2$",
+    "°": r"$^\circ$",
 }  # fmt: skip
 
 
@@ -78,12 +80,8 @@ def _latex(text: str) -> str:
 
 def _latex_letter(letter: str) -> str:
     """What pdfLaTeX has no glyph for is spelled out, so that the file still compiles."""
-    base, *accents = unicodedata.normalize("NFD", letter)
-    if (
-        base.isascii()
-        and (letter <= "ÿ" or letter in "čćěńňřśšťůźżžČĆŘŚŠŹŻŽőű")
-        and len(accents) < 2
-    ):
+    base = unicodedata.normalize("NFD", letter)[0]
+    if base.isascii() and (letter <= "ÿ" or letter in "čćěńňřśšťůźżžČĆŘŚŠŹŻŽőű"):
         return letter
     if letter in "αβγδεζηθικμνξπρστυφχψω":
         return f"$\\{unicodedata.name(letter).split()[-1].lower()}$"

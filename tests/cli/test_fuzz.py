@@ -62,17 +62,39 @@ EXPERIMENT = {
     "repeats": 1,
     "metric": "error",
     "datasets": {
-        "d": {"path": "d.csv", "target": "left", "split": [0.5, 0.25, 0.25], "group": None, "normal": None,
-              "columns": {"age": "number"}, "delimiter": ",", "encoding": "utf-8", "set": {"methods.a.params.C": 2}},
+        "d": {
+            "path": "d.csv",
+            "target": "left",
+            "split": [0.5, 0.25, 0.25],
+            "group": None,
+            "normal": None,
+            "columns": {"age": "number"},
+            "delimiter": ",",
+            "encoding": "utf-8",
+            "set": {"methods.a.params.C": 2},
+        },
     },
     "methods": {
-        "a": {"model": "svm", "params": {"kernel": {"name": "rbf", "width": 1}, "class_weight": None}, "sweep": {"C": [1]}},
-        "b": {"model": "nsvn", "inherit": {"kernel": "a"},
-              "params": {"m": 3, "loss": "doom2", "learn": "weights", "supports": "random", "class_weight": None}},
+        "a": {
+            "model": "svm",
+            "params": {"kernel": {"name": "rbf", "width": 1}, "class_weight": None},
+            "sweep": {"C": [1]},
+        },
+        "b": {
+            "model": "nsvn",
+            "inherit": {"kernel": "a"},
+            "params": {
+                "m": 3,
+                "loss": "doom2",
+                "learn": "weights",
+                "supports": "random",
+                "class_weight": None,
+            },
+        },
         "c": {"model": ["sklearn.svm.SVC"], "params": {"C": 1}, "datasets": ["d"]},
     },
     "paper": {"d": {"a": {"test_error": 0.1}}},
-}  # fmt: skip
+}
 
 
 @st.composite

@@ -76,7 +76,10 @@ def test_table1_agrees_with_an_independent_script(nsvn, records):
 
 def test_label_noise_touches_training_labels_only(experiment, records):
     experiment(
-        "datasets: {breast-cancer: {label_noise: 0.3}}\nmethods: {a: {model: svm, params: {C: 0.3}}}"
+        """
+        datasets: {breast-cancer: {label_noise: 0.3}}
+        methods: {a: {model: svm, params: {C: 0.3}}}
+    """
     )
     (point,) = records()[0]["points"]
     assert point["train"] > 0.2 > 0.08 > max(point["valid"], point["test"])

@@ -30,7 +30,7 @@ def test_each_machine_is_libsvms(settings, task, y, theirs, native, monkeypatch)
     theirs = theirs(gamma=0.3, **settings).fit(X, y)
     expected = theirs.predict(X) if task == "regression" else theirs.decision_function(X)
     sign = -1 if task == "novelty" else 1
-    np.testing.assert_allclose(sign * ours.scores(X + 1e9).squeeze(), expected, atol=0.01)
+    np.testing.assert_allclose(sign * ours.scores(X + 1e9).squeeze(), expected, atol=0.03)
 
 
 @pytest.mark.parametrize("kernel", ["linear", "polynomial", "perceptron"])

@@ -133,7 +133,8 @@ def test_no_output_can_be_an_input_and_a_failure_keeps_the_old_file(nsvn, traine
 
 @pytest.mark.parametrize("command", ["--help", "fetch", "predict churn.nsvn churn.csv"])
 def test_quick_commands_load_no_slow_library_and_write_utf8(trained, command):
-    code = "import sys, atexit; atexit.register(lambda: print(*sys.modules)); import nsvn_cli.cli as c; c.main()"
+    code = "import sys, atexit; atexit.register(lambda: print(*sys.modules))\n"
+    code += "from nsvn_cli.cli import main; main()"
     words = command.split() + ["--keep", "plan"] * command.startswith("predict")
     env = os.environ | {"PYTHONIOENCODING": "cp1252"}
     printed = subprocess.check_output([sys.executable, "-c", code, *words], env=env).decode()

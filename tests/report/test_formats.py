@@ -21,7 +21,8 @@ def odd_names(experiment):
     )
     script = "<script>document.title='hacked'</script>"
     return experiment(
-        f'title: "{script}"\nrepeats: 2\ndatasets: {{ionosphere: {{title: _i}}}}\nmethods:\n{methods}'
+        f'title: "{script}"\nrepeats: 2\n'
+        f"datasets: {{ionosphere: {{title: _i}}}}\nmethods:\n{methods}"
     )
 
 
