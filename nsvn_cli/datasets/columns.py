@@ -42,6 +42,8 @@ MISSING = frozenset(
 )
 
 _ORNAMENT = "[$€£¥\u00a0\u202f'’ ]"  # currency signs, and the marks that only ever group digits
+# Rewritten in this order. Accounts write a negative number in brackets, or with the sign last.
+_REWRITES = ((_ORNAMENT, ""), ("−", "-"), (r"^\((.*)\)$", r"-\1"), (r"^(.*\d)-$", r"-\1"))
 _EXPONENT = r"([eE][+-]?\d+)?%?$"
 _WITH = {
     ".": r"^[+-]?((\d+|[1-9]\d{0,2}(,\d{2})*(,\d{3})+)(\.\d*)?|\.\d+)" + _EXPONENT,
@@ -53,7 +55,11 @@ _NUMERIC = re.compile(f"{_WITH['.']}|{_WITH[',']}|^[+-]?[iI]nf(inity)?$")
 
 
 def looks_numeric(cell: str) -> bool:
-    return bool(_NUMERIC.match(re.sub(_ORNAMENT, "", cell).replace("−", "-")))
+    if _NUMERIC.match(cell):
+        return True
+    for pattern, replacement in _REWRITES:
+        cell = re.sub(pattern, replacement, cell)
+    return bool(_NUMERIC.match(cell))
 
 
 def to_text(cells: "pa.ChunkedArray | Array") -> pa.ChunkedArray:
@@ -162,8 +168,11 @@ class _Marked:
             absent,
             before,
         )
-        self.bare = pc.replace_substring(pc.replace_substring_regex(typed, _ORNAMENT, ""), "−", "-")
-        usable = ~absent & ~_matches(typed, _SPACED)
+        self.bare, usable = typed, ~absent
+        if (usable & ~_matches(typed, r"^-?[\d.,]+$")).any():
+            usable &= ~_matches(typed, _SPACED)
+            for pattern, replacement in _REWRITES:
+                self.bare = pc.replace_substring_regex(self.bare, pattern, replacement)
         self.fits = {mark: usable & _matches(self.bare, form) for mark, form in _WITH.items()}
         possible = [mark for mark, fits in self.fits.items() if (fits | absent).all()]
         self.mark = possible[0] if len(possible) == 1 else None

@@ -3,6 +3,8 @@
 import re
 from collections import Counter
 from dataclasses import dataclass, field, replace
+from functools import cached_property
+from unicodedata import normalize
 
 import numpy as np
 
@@ -76,6 +78,11 @@ class Encoder:
     def width(self) -> int:
         return len(self.numbers) + len(self.flagged) + sum(map(len, self.categories.values()))
 
+    @cached_property
+    def codes(self) -> dict[str, dict[str, int]]:
+        """For each column of categories, the position of every spelling that it knows."""
+        return {name: _spellings(values) for name, values in self.categories.items()}
+
     def __call__(self, table: Table) -> Array:
         X = np.zeros((len(table), self.width))
         numbers = X[:, : len(self.numbers)]
@@ -89,7 +96,7 @@ class Encoder:
             X[:, len(self.numbers) : start] = gaps[:, self.flagged]
             np.copyto(numbers, self.fill, where=gaps)
         for name, values in self.categories.items():
-            codes = table.categories[name].coded_as(values)
+            codes = table.categories[name].coded_as(self.codes[name])
             X[np.flatnonzero(codes >= 0), start + codes[codes >= 0]] = 1
             start += len(values)
         if self.centre is not None and self.factor is not None:
@@ -101,7 +108,7 @@ class Encoder:
         """How many cells of each column are "empty", or "unseen" in training."""
         gaps = np.isnan(self._numbers(table)).sum(axis=0)
         found = Counter({("empty", name): int(n) for name, n in zip(self.numbers, gaps)})
-        for name, values in self.categories.items():
+        for name, values in self.codes.items():
             empty = table.categories[name].coded_as([""]) == 0
             found["empty", name] = int(empty.sum())
             found["unseen", name] = int(
@@ -149,6 +156,17 @@ def _is_id(name: str, values: Array, file_rows: int) -> bool:
         span <= 10 * file_rows and abs(np.sign(steps).mean()) > 0.95
     )
     return bool(distinct > (0.5 if _ID_NAME.search(name) else 0.9 if counting else 1))
+
+
+def _spellings(values: list[str]) -> dict[str, int]:
+    """With the forms that a program may save a value in, as Excel turns true into TRUE."""
+    guesses: dict[str, set[int]] = {}
+    for code, value in enumerate(values):
+        forms = value.upper(), value.lower(), value.capitalize(), value or "?"
+        for form in (*forms, normalize("NFC", value), normalize("NFD", value)):
+            guesses.setdefault(form, set()).add(code)
+    sure = {form: min(codes) for form, codes in guesses.items() if len(codes) == 1}
+    return sure | {value: code for code, value in enumerate(values)}
 
 
 def _commonest(labels: Labels) -> list[str]:

@@ -139,10 +139,10 @@ def _is_header(first: list[str], body: list[list[str]], expected: Collection[str
     numbers = [top for top in over_numbers if looks_numeric(top)]
     if not over_numbers:
         return not recurs and not any(map(looks_numeric, over_text))
+    if not numbers or recurs:
+        return not numbers
     if len(words) >= len(numbers):
         return True
-    if recurs:
-        return False
     # Years, or the 0, 1, 2 that pandas gives to unnamed columns.
     start = int(numbers[0]) if numbers[0].isdecimal() and len(numbers[0]) < 9 else 0
     counting = numbers == [str(start + i) for i in range(len(numbers))]

@@ -1,5 +1,6 @@
 """From a file to a `Dataset`, and from further files to rows that match it."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -83,6 +84,10 @@ def matched(sheet: Sheet, schema: Schema) -> Iterator[Block]:
                 f"{len(inputs)}, with or without the target"
             )
         names = fitting[0]
+    else:  # a name in another letter case will do, where that is unambiguous
+        lacking = {name.casefold(): name for name in schema.columns if name not in names}
+        folded = Counter(name.casefold() for name in {*names, *schema.columns})
+        names = [lacking.get(n.casefold(), n) if folded[n.casefold()] == 2 else n for n in names]
     if absent := [name for name in wanted if name not in names]:
         raise NSVNError(f"missing columns: {listing(absent)}. The file has: {listing(names)}")
     return ({new: block[old] for new, old in zip(names, sheet.names)} for block in sheet.blocks)

@@ -49,9 +49,9 @@ class Labels:
     def __getitem__(self, rows: Any) -> "Labels":
         return Labels(self.codes[rows], self.values)
 
-    def coded_as(self, values: list[str]) -> Array:
+    def coded_as(self, values: list[str] | dict[str, int]) -> Array:
         """Each cell's position in `values`, or −1."""
-        position = {value: code for code, value in enumerate(values)}
+        position = values if isinstance(values, dict) else {v: i for i, v in enumerate(values)}
         return np.array([position.get(value, -1) for value in self.values], np.int32)[self.codes]
 
     def counts(self) -> Array:

@@ -99,10 +99,8 @@ def _encoded(graph: _Graph, encoder: Encoder) -> str:
             parts.append(
                 graph("Cast", graph("Gather", gaps, encoder.flagged, axis=1), to=TensorProto.DOUBLE)
             )
-    for position, values in enumerate(encoder.categories.values()):
-        codes = {value: code for code, value in enumerate(values)}
-        if "" in codes:
-            codes["?"] = codes[""]
+    for position, (name, values) in enumerate(encoder.categories.items()):
+        codes = encoder.codes[name]
         code = graph(
             "LabelEncoder", graph("Gather", "categories", [position], axis=1), domain="ai.onnx.ml",
             keys_strings=list(codes), values_int64s=list(codes.values()), default_int64=-1,

@@ -60,6 +60,7 @@ SAVED = {
     "aligned": CLEAN.replace(",,", ",?,").replace(",", "    "),
     "n/a": CLEAN.replace(",,", ",n/a,"),
     "real minus": CLEAN.replace("-", "−"),
+    "accounting": CLEAN.replace("-2.25", "(2.25)"),
     "c4.5": "| a comment\n" + CLEAN.replace("\n", ".\n"),
     "arff": "% hello\n@RELATION r\n@attribute 'size' real\n@attribute town {Oslo, 'Zürich'}\n"
     "@attribute\tweight integer [0, 2000]\n@attribute label {no,yes}\n@data\n"

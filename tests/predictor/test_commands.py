@@ -70,6 +70,13 @@ def test_columns_are_matched_by_name(nsvn, trained, churn):
     )
 
 
+def test_letter_case_and_unicode_form_do_not_matter_at_prediction(nsvn, trained, churn):
+    expected = nsvn("predict", "churn.nsvn", "churn.csv", "--proba").stdout
+    for plan in (churn.plan.str.upper(), churn.plan.str.normalize("NFD")):
+        saved = churn.assign(plan=plan).rename(columns=str.title).to_csv(index=False)
+        assert nsvn("predict", "churn.nsvn", "-", "--proba", input=saved).stdout == expected
+
+
 def test_streaming_in_small_blocks_changes_nothing(nsvn, trained, monkeypatch):
     whole = nsvn("predict", "churn.nsvn", "churn.csv", "--keep", "customer")
     monkeypatch.setattr(text, "BLOCK", 700)
