@@ -7,8 +7,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from nsvn_cli.datasets.sheet import Block, to_arrow, to_numpy
-from nsvn_cli.datasets.table import Kind, Labels, ReadOptions
+from nsvn_cli.datasets.sheet import Block, height, to_arrow, to_numpy
+from nsvn_cli.datasets.table import Kind, Labels, ReadOptions, Table
 from nsvn_cli.errors import NSVNError
 from nsvn_cli.tasks import Array
 
@@ -40,6 +40,9 @@ MISSING = frozenset(
         ".",
     ]
 )
+
+CODED = pa.dictionary(pa.int32(), pa.string())
+_NAN = to_arrow(["nan"])[0]
 
 _ORNAMENT = "[$€£¥\u00a0\u202f'’ ]"  # currency signs, and the marks that only ever group digits
 # Rewritten in this order. Accounts write a negative number in brackets, or with the sign last.
@@ -73,84 +76,101 @@ def to_text(cells: "pa.ChunkedArray | Array") -> pa.ChunkedArray:
 
 
 def to_labels(cells: "pa.ChunkedArray | Array") -> Labels:
-    raw = to_text(cells).combine_chunks().dictionary_encode()
-    clean = pc.utf8_trim_whitespace(raw.dictionary)
-    clean = pc.replace_substring_regex(clean, r"^\?$", "").dictionary_encode()
-    return Labels(to_numpy(clean.indices)[to_numpy(raw.indices)], clean.dictionary.to_pylist())
+    codes, typed = _distinct(cells)
+    clean = pc.replace_substring_regex(typed, r"^\?$", "").dictionary_encode()
+    if len(clean.dictionary) < len(typed):
+        codes = to_numpy(clean.indices)[codes]
+    return Labels(codes, clean.dictionary.to_pylist())
+
+
+def _distinct(cells: "pa.ChunkedArray | Array") -> tuple[Array, pa.Array]:
+    """Each cell's code, and the text of each code without its spaces."""
+    if not (isinstance(cells, pa.ChunkedArray) and cells.type == CODED and not cells.null_count):
+        cells = to_text(cells).dictionary_encode()
+    coded = cells.combine_chunks()
+    return to_numpy(coded.indices), pc.utf8_trim_whitespace(coded.dictionary)
 
 
 class NumberReader:
     """Reads one file's numbers. It keeps the decimal mark, which one column can tell another."""
 
-    def __init__(self, options: ReadOptions, semicolons: bool = False) -> None:
+    def __init__(
+        self, options: ReadOptions, semicolons: bool = False, trains: bool = False
+    ) -> None:
         self.mark: str | None = options.decimal
-        self.fixed, self.semicolons = options.decimal is not None, semicolons
+        self.fixed, self.semicolons, self.trains = options.decimal is not None, semicolons, trains
         self.missing = to_arrow([*MISSING, *options.missing])
-        self.own_missing = bool(options.missing)
 
-    def read(
-        self, block: Block, kinds: Mapping[str, Kind | None], rows_before: int = 0
-    ) -> dict[str, Array]:
+    def read(self, block: Block, kinds: Mapping[str, Kind | None], rows_before: int = 0) -> Table:
         """Those of the columns in `kinds` that hold numbers. One of kind "number" has to."""
-        numbers, marked = {}, {}
-        for name in kinds:
-            if (values := self._plain(block[name])) is not None:
-                numbers[name] = values
-            elif column := self._marked(name, block[name], kinds[name], rows_before):
-                marked[name] = column
+        matrix = np.empty((len(kinds), height(block)))
+        columns: dict[str, Array] = {}
+        marked = {}
+        for name, kind in kinds.items():
+            values = matrix[len(columns)]
+            if self._plain(block[name], values):
+                columns[name] = values
+            elif column := self._marked(name, block[name], kind, rows_before):
+                columns[name], marked[name] = values, column
         if self.semicolons or self.mark == "," or any(c.mark == "," for c in marked.values()):
-            for name in [name for name in numbers if _may_be_grouped(block[name])]:
-                if column := self._marked(name, block[name], "number", rows_before):
+            for name in [name for name in columns if name not in marked]:
+                if _may_be_grouped(block[name]) and (
+                    column := self._marked(name, block[name], "number", rows_before)
+                ):
                     marked[name] = column
-                    del numbers[name]
-        if not self.fixed:
+        if marked and not self.fixed:
             marks = {column.mark for column in marked.values() if column.mark}
-            if marked and any((values % 1 > 0).any() for values in numbers.values()):
+            if any((v % 1 > 0).any() for name, v in columns.items() if name not in marked):
                 marks.add(".")
             self.mark = marks.pop() if len(marks) == 1 else None if marks else self.mark
-        numbers |= {name: column.values(self.mark, self.fixed) for name, column in marked.items()}
-        for name, values in numbers.items():
+        for name, values in columns.items():
+            if name in marked:
+                values[:] = marked[name].values(self.mark, self.fixed)
             if np.isinf(values).any():
                 row = rows_before + np.isinf(values).argmax() + 1
                 raise NSVNError(f"column {name!r}, data row {row}: the number is infinite")
-        return {name: numbers[name] for name in kinds if name in numbers}
+        return Table(list(columns), matrix[: len(columns)].T)
 
-    def _plain(self, cells: "pa.ChunkedArray | Array") -> Array | None:
-        """The fast way, for cells that are bare numbers or missing."""
+    def _plain(self, cells: "pa.ChunkedArray | Array", out: Array) -> bool:
+        """The fast way, if every cell is a bare number or missing."""
         if isinstance(cells, np.ndarray):
-            return cells
-        if not _is_text(cells):
-            if pa.types.is_temporal(cells.type):
-                return None
-            return _scatter(cells.cast(pa.float64(), safe=False), cells.is_null())
-        if not self.own_missing and (values := _cast(cells)) is not None:
-            return _scatter(values, values.is_null())
-        for part in (cells[:100], cells):
-            text = pc.utf8_trim_whitespace(to_text(part))
-            absent = pc.is_in(text, self.missing)
-            if (values := _cast(text.filter(pc.invert(absent)))) is None:
-                return None
-        return _scatter(values, absent)
+            out[:] = cells
+            return True
+        if pa.types.is_temporal(cells.type):
+            return False
+        if _is_text(cells):
+            try:
+                for part in (cells[:100], cells):  # a failure is slow, so let it come early
+                    text = pc.utf8_trim_whitespace(to_text(part))
+                    numbers = _as_numbers(text, pc.is_in(text, self.missing))
+            except pa.ArrowInvalid:
+                return False
+        else:
+            numbers = cells.cast(pa.float64(), safe=False)
+            numbers = pc.coalesce(numbers, _NAN.cast(pa.float64())) if cells.null_count else numbers
+        to_numpy(numbers, out)
+        return True
 
     def _marked(
         self, name: str, cells: pa.ChunkedArray, kind: Kind | None, rows_before: int
     ) -> "_Marked | None":
         """The slow way. None for a column of text."""
-        coded = to_text(cells).combine_chunks().dictionary_encode()
-        codes, typed = to_numpy(coded.indices), pc.utf8_trim_whitespace(coded.dictionary)
-        column = _Marked(name, codes, typed, to_numpy(pc.is_in(typed, self.missing)), rows_before)
+        codes, typed = _distinct(cells)
+        column = _Marked(name, codes, typed, pc.is_in(typed, self.missing), rows_before)
         numeric = column.fits["."] | column.fits[","]
         other = ~numeric & ~column.absent
         if not other.any():
             return column
-        counts = np.bincount(codes)
+        if kind is None and not _matches(typed, r"\d").any():
+            return None
+        counts = np.bincount(codes, minlength=len(typed))
         mostly_numbers = counts[numeric].sum() > counts[other].sum() or numeric.sum() > max(
             10, 5 * other.sum()
         )
         mixed_codes = other.sum() > 10 and counts[other].sum() > 0.1 * len(codes)
         units = (other & _matches(typed, _WITH_UNIT)).sum() > max(10, 0.8 * other.sum())
         if kind == "number" or units or (mostly_numbers and not mixed_codes):
-            mend = "" if kind == "number" else f", or set 'columns.{name}' to category"
+            mend = f", or set 'columns.{name}' to category" * self.trains
             raise column.error(other, f"is not a number. Mend it, list it under 'missing'{mend}")
         return None
 
@@ -159,15 +179,11 @@ class _Marked:
     """A column's distinct cells, which may have decimal commas, groups of digits or a % sign."""
 
     def __init__(
-        self, name: str, codes: Array, typed: pa.Array, absent: Array, before: int
+        self, name: str, codes: Array, typed: pa.Array, is_absent: pa.Array, before: int
     ) -> None:
-        self.name, self.codes, self.typed, self.absent, self.before = (
-            name,
-            codes,
-            typed,
-            absent,
-            before,
-        )
+        self.name, self.codes, self.typed, self.before = name, codes, typed, before
+        self.is_absent = is_absent
+        self.absent = absent = to_numpy(is_absent)
         self.bare, usable = typed, ~absent
         if (usable & ~_matches(typed, r"^-?[\d.,]+$")).any():
             usable &= ~_matches(typed, _SPACED)
@@ -188,9 +204,7 @@ class _Marked:
             raise self.error(wrong, f"is not a number with the decimal mark {mark!r}")
         text = pc.replace_substring_regex(self.bare, "[,%]" if mark == "." else "[.%]", "")
         text = pc.replace_substring(text, ",", ".")
-        present = pc.match_substring_regex(self.bare, _WITH[mark])
-        values = _scatter(text.filter(present).cast(pa.float64()), pc.invert(present))
-        values[self.absent] = np.nan
+        values = to_numpy(_as_numbers(text, self.is_absent))
         return np.where(_matches(self.bare, "%"), values / 100, values)[self.codes]
 
     def error(self, bad: Array, complaint: str) -> NSVNError:
@@ -217,20 +231,10 @@ def _may_be_grouped(cells: "pa.ChunkedArray | Array") -> bool:
     ) and bool(_matches(to_text(cells), r"\d\.").any())
 
 
-def _cast(text: pa.ChunkedArray) -> "pa.ChunkedArray | None":
-    try:
-        to_text(text[:100]).cast(pa.float64())  # a failure is slow, so let it come early
-        return to_text(text).cast(pa.float64())
-    except pa.ArrowInvalid:
-        return None
-
-
-def _scatter(present: "pa.Array | pa.ChunkedArray", absent: "pa.Array | pa.ChunkedArray") -> Array:
-    if not pc.any(absent).as_py():
-        return to_numpy(present).astype(float, copy=False)
-    values = np.full(len(absent), np.nan)
-    values[~to_numpy(absent)] = to_numpy(present.drop_null())
-    return values
+def _as_numbers(
+    text: "pa.Array | pa.ChunkedArray", absent: "pa.Array | pa.ChunkedArray"
+) -> pa.Array:
+    return (pc.if_else(absent, _NAN, text) if pc.any(absent).as_py() else text).cast(pa.float64())
 
 
 def _matches(cells: "pa.Array | pa.ChunkedArray", pattern: str) -> Array:

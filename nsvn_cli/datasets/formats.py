@@ -19,7 +19,7 @@ from nsvn_cli.datasets.libsvm import is_libsvm, read_libsvm
 from nsvn_cli.datasets.limits import LIMITS, within
 from nsvn_cli.datasets.sheet import Block, Sheet, to_arrow
 from nsvn_cli.datasets.table import ReadOptions
-from nsvn_cli.datasets.text import decoded, opened
+from nsvn_cli.datasets.text import as_utf8, opened
 from nsvn_cli.errors import NSVNError, unknown
 
 
@@ -36,13 +36,13 @@ def open_sheet(
             elif magic in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
                 yield _read_workbook(_whole(stream), options, expected)
             else:
-                texts = decoded(stream, options.encoding, bounded)
-                first = next(texts, "")
+                texts = as_utf8(stream, options.encoding, bounded)
+                first = next(texts, b"")
                 texts = chain([first], texts)
-                if "\0" in first:
+                if b"\0" in first:
                     raise NSVNError("this is not a table: it holds binary data")
-                if re.search(r"^[ \t]*@relation\s", first, re.IGNORECASE | re.MULTILINE):
-                    yield _read_arff("".join(texts))
+                if b"@" in first and re.search(rb"(?im)^[ \t]*@relation\s", first):
+                    yield _read_arff(b"".join(texts).decode())
                 elif is_libsvm(first):
                     yield read_libsvm(texts)
                 else:
@@ -52,14 +52,6 @@ def open_sheet(
         raise NSVNError(f"the text cannot be decoded ({error}): set 'encoding'") from error
     except (EOFError, zlib.error, zipfile.BadZipFile, pa.ArrowException) as error:
         raise NSVNError(f"the file is damaged or cut short ({str(error)[:200]})") from error
-
-
-def sheet_of(table: pa.Table | pa.Schema, blocks: Iterator[Block] | None = None) -> Sheet:
-    """From Arrow's typed columns."""
-    schema = getattr(table, "schema", table)
-    nominal = frozenset(field.name for field in schema if pa.types.is_dictionary(field.type))
-    names = [name for name in schema.names if not name.startswith("__index_level_")]
-    return Sheet(names, blocks or iter([dict(zip(schema.names, table.columns))]), nominal=nominal)
 
 
 def _whole(stream: io.BufferedReader) -> io.BytesIO:
@@ -81,7 +73,9 @@ def _read_parquet(stream: io.BufferedReader) -> Sheet:
             raise NSVNError(f"column {field.name!r} holds {field.type}, not single values")
     batches = file.iter_batches(max(256, 2**20 // max(len(schema), 1)), use_threads=False)
     blocks = (dict(zip(schema.names, pa.Table.from_batches([b]).columns)) for b in batches)
-    return sheet_of(schema, blocks)
+    nominal = frozenset(field.name for field in schema if pa.types.is_dictionary(field.type))
+    names = [name for name in schema.names if not name.startswith("__index_level_")]
+    return Sheet(names, lambda _: blocks, nominal=nominal)
 
 
 def _read_workbook(data: io.BytesIO, options: ReadOptions, expected: Collection[str]) -> Sheet:
@@ -107,7 +101,9 @@ def _read_workbook(data: io.BytesIO, options: ReadOptions, expected: Collection[
         [int(cell) if isinstance(cell, float) and cell.is_integer() else cell for cell in row]
         for row in sheets[(tables or names)[0]].to_python()
     )
-    return read_delimited(iter([text.getvalue()]), "", replace(options, delimiter="\t"), expected)
+    return read_delimited(
+        iter([text.getvalue().encode()]), "", replace(options, delimiter="\t"), expected
+    )
 
 
 def _read_arff(text: str) -> Sheet:
@@ -138,7 +134,9 @@ def _read_arff(text: str) -> Sheet:
             block[name] = pa.chunked_array([to_arrow([str(cell or "") for cell in cells])])
     nominal = frozenset(name for name, kind in file["attributes"] if kind != "NUMERIC")
     return Sheet(
-        [name for name, _ in file["attributes"]], iter([block] if rows else []), nominal=nominal
+        [name for name, _ in file["attributes"]],
+        lambda _: iter([block] if rows else []),
+        nominal=nominal,
     )
 
 

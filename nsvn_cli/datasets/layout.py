@@ -1,20 +1,22 @@
 """The layout of delimited text, from its first lines: the delimiter, any title, the header."""
 
 import csv
+import io
 import re
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
-from itertools import islice
 
 from nsvn_cli.datasets.columns import MISSING, looks_numeric
+from nsvn_cli.datasets.limits import within
 from nsvn_cli.datasets.table import ReadOptions
+from nsvn_cli.datasets.text import head
 from nsvn_cli.errors import NSVNError
 
 # In order of preference: a file with decimal commas also splits evenly at its commas.
 DELIMITERS = ("\t", ";", "|", ",", " ")
 _WORDS = {"tab": "\t", "\\t": "\t", "space": " "}
-_SAMPLE_ROWS = 200
+_SAMPLE_ROWS = 120
 
 
 @dataclass(frozen=True)
@@ -24,25 +26,29 @@ class Layout:
     names: list[str]
     named: bool
     width: int  # cells in a row: one more than the names if rows end in a delimiter
+    sample: list[tuple[str, ...]]  # the first cells of each column
 
 
-def tidy(text: str, delimiter: str) -> str:
+def tidy(data: bytes, delimiter: str) -> bytes:
     """Drop the spaces that are not part of a cell, but would be taken for one or hide a quote."""
     if delimiter == " ":
-        return "\n".join(" ".join(line.split()) for line in text.split("\n"))
-    if ' "' in text:
-        return re.sub(rf'(^|{re.escape(delimiter)}) +"(?!")', r'\1"', text, flags=re.MULTILINE)
-    return text
+        data = data.replace(b"\t", b" ")
+        while b"  " in data:
+            data = data.replace(b"  ", b" ")
+        return data.replace(b" \n", b"\n").replace(b"\n ", b"\n").removeprefix(b" ")
+    if b'"' in data and b' "' in data:
+        return re.sub(rf'(?m)(^|{re.escape(delimiter)}) +"(?!")'.encode(), rb'\1"', data)
+    return data
 
 
-def find_layout(text: str, options: ReadOptions, expected: Collection[str]) -> Layout:
+def find_layout(data: bytes, options: ReadOptions, expected: Collection[str]) -> Layout:
     """`expected` are column names that, if a row holds one, mark it as the header."""
-    head = "\n".join(text.split("\n", _SAMPLE_ROWS)[:_SAMPLE_ROWS])
+    start = head(data, _SAMPLE_ROWS)
     if options.delimiter is None:
-        candidates: Collection[str] = [d for d in DELIMITERS if d in head] or [","]
+        candidates: Collection[str] = [d for d in DELIMITERS if d.encode() in start] or [","]
     else:
         candidates = [_WORDS.get(options.delimiter, options.delimiter)]
-    splits = {delimiter: _split(head, delimiter) for delimiter in candidates}
+    splits = {delimiter: _split(start, delimiter) for delimiter in candidates}
     evenness = {delimiter: _evenness(rows) for delimiter, rows in splits.items()}
     # Spaces also stand inside cells, so they delimit only where nothing else comes close.
     if any(share > 0.5 for delimiter, share in evenness.items() if delimiter != " "):
@@ -50,12 +56,13 @@ def find_layout(text: str, options: ReadOptions, expected: Collection[str]) -> L
     best = max(evenness.values())
     delimiter = next(d for d, share in evenness.items() if share >= best - 0.05)
     if not best and options.delimiter is None:  # one column
-        delimiter, splits["\x1f"] = "\x1f", _split(head, "\x1f")
+        delimiter, splits["\x1f"] = "\x1f", _split(start, "\x1f")
     rows = splits[delimiter]
     if not rows:
         raise NSVNError("the file is empty")
 
     width = _usual_width(rows)
+    within("columns", width - 1)
     first = 0
     while first < len(rows) - 1 and _is_title(rows[first][1], width):
         first += 1
@@ -78,19 +85,18 @@ def find_layout(text: str, options: ReadOptions, expected: Collection[str]) -> L
     names += [""] * (count - len(names))
     names = [name or (f"column {i}" if named else str(i)) for i, name in enumerate(names, 1)]
     before = first + named - 1
-    return Layout(delimiter, rows[before][0] if before >= 0 else 0, names, named, width)
+    sample = list(zip(*(row for row in body if len(row) == width)))
+    return Layout(delimiter, rows[before][0] if before >= 0 else 0, names, named, width, sample)
 
 
-def _split(text: str, delimiter: str) -> list[tuple[int, list[str]]]:
+def _split(data: bytes, delimiter: str) -> list[tuple[int, list[str]]]:
     """The rows that are not blank, each with the number of its last line."""
     if len(delimiter) != 1 or not delimiter.isascii() or delimiter in '"\r\n\0':
         raise NSVNError(f"a delimiter is one character, 'tab' or 'space', not {delimiter!r}")
-    reader = csv.reader(
-        tidy(text, delimiter).replace("\n", "\n\0").split("\0"), delimiter=delimiter
-    )
+    reader = csv.reader(io.StringIO(tidy(data, delimiter).decode()), delimiter=delimiter)
     rows = []
     try:
-        for row in islice(reader, _SAMPLE_ROWS):
+        for row in reader:
             if any(cells := [cell.strip() for cell in row]):
                 rows.append((reader.line_num, cells))
     except csv.Error:  # a cell of more than 128 kB: the rows before it are the sample

@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 
 from nsvn_cli.datasets.limits import within
 from nsvn_cli.datasets.sheet import Block, Sheet, to_arrow, to_numpy
+from nsvn_cli.datasets.text import head
 from nsvn_cli.errors import NSVNError
 
 LABEL = "label"
@@ -16,21 +17,21 @@ _NUMBER = r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?"
 _LINE = rf"^([^\s:,;]+)?(\s+qid:\d+)?((^|\s+)\d{{1,9}}:{_NUMBER})*$"
 
 
-def is_libsvm(text: str) -> bool:
-    lines = [line.split("#")[0].split() for line in text.split("\n", 50)[:50]]
+def is_libsvm(text: bytes) -> bool:
+    lines = [line.split("#")[0].split() for line in head(text, 50).decode().split("\n")]
     pairs = [words[1:] for words in lines if len(words) > 1]
     valid = sum(all(re.fullmatch(r"(\d+|qid):[^:,;]+", word) for word in row) for row in pairs)
     return 2 * valid > len(pairs) and not any("," in words[0] for words in lines if words)
 
 
-def read_libsvm(texts: Iterator[str]) -> Sheet:
-    return Sheet([LABEL], _blocks(texts), named=False, label=LABEL, sparse=True)
+def read_libsvm(texts: Iterator[bytes]) -> Sheet:
+    return Sheet([LABEL], lambda _: _blocks(texts), named=False, label=LABEL, sparse=True)
 
 
-def _blocks(texts: Iterator[str]) -> Iterator[Block]:
+def _blocks(texts: Iterator[bytes]) -> Iterator[Block]:
     before = 0
     for text in texts:
-        lines = to_arrow(re.sub("#.*", "", text).split("\n")[:-1])
+        lines = to_arrow(re.sub("#.*", "", text.decode()).split("\n")[:-1])
         lines = pc.utf8_trim_whitespace(lines)
         if not (valid := to_numpy(pc.match_substring_regex(lines, _LINE))).all():
             bad = int(valid.argmin())

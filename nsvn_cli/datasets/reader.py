@@ -1,14 +1,14 @@
 """From a file to a `Dataset`, and from further files to rows that match it."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 
-from nsvn_cli.datasets.columns import NumberReader, to_labels
+from nsvn_cli.datasets.columns import NumberReader, to_labels, to_text
 from nsvn_cli.datasets.formats import open_sheet
 from nsvn_cli.datasets.limits import within
 from nsvn_cli.datasets.sheet import Block, Sheet, height
@@ -25,31 +25,28 @@ def read_dataset(source: Path | bytes, options: ReadOptions) -> Dataset:
         return read_image_folder(source)
     expected = [str(name) for name in (options.target, *options.columns) if name is not None]
     with open_sheet(source, options, expected) as sheet:
-        block = _whole(sheet.blocks)
-        names = (
-            sorted(block, key=lambda n: int(n) if n.isdigit() else -1)
-            if sheet.sparse
-            else sheet.names
-        )
+        # A sparse file shows its columns only as it is read.
+        block = _whole(sheet.blocks(())) if sheet.sparse else {}
+        names = sorted(block, key=lambda name: int(name) if name.isdigit() else -1) or sheet.names
         if len(names) < 2:
             raise NSVNError("only one column was found. If there are more, set 'delimiter'")
         target = _target_name(options.target, names, sheet)
-        kinds: dict[str, Kind | None] = {
-            name: "category" if name in sheet.nominal else None for name in names
-        }
+        kinds: dict[str, Kind | None] = dict.fromkeys(names)
+        kinds |= dict.fromkeys(sheet.nominal & kinds.keys(), "category")
+        kinds |= dict.fromkeys(sheet.numeric, "number")
         kinds |= {column_name(key, names): kind for key, kind in options.columns.items()}
         del kinds[target]
+        candidates = {name: kind for name, kind in kinds.items() if kind in (None, "number")}
+        block = block or _whole(sheet.blocks(candidates))
 
-        reader = NumberReader(options, sheet.semicolons)
-        numbers = reader.read(block, {k: v for k, v in kinds.items() if v in (None, "number")})
-        found: dict[str, Kind] = {
-            name: kind or ("number" if name in numbers else "category")
-            for name, kind in kinds.items()
-        }
-        schema = Schema(names, found, target, sheet.named)
+        reader = NumberReader(options, sheet.semicolons, trains=True)
+        numbers = reader.read(block, candidates)
+        found: dict[str, Kind] = {name: kind or "category" for name, kind in kinds.items()}
+        schema = Schema(names, found | dict.fromkeys(numbers.names, "number"), target, sheet.named)
+        reader.trains = False
         task = options.task or ("classification" if target in sheet.nominal else None)
         values = _target(block, target, task, reader)
-        return _labelled(Dataset(_table(block, schema, numbers), values, schema))
+        return _labelled(Dataset(_with_categories(numbers, block, schema), values, schema))
 
 
 def read_like(source: Path | bytes, options: ReadOptions, like: Dataset) -> Dataset:
@@ -67,13 +64,13 @@ def read_like(source: Path | bytes, options: ReadOptions, like: Dataset) -> Data
         return _labelled(Dataset(table, values, like.schema))
 
 
-def matched(sheet: Sheet, schema: Schema) -> Iterator[Block]:
+def matched(sheet: Sheet, schema: Schema, as_typed: Collection[str] = ()) -> Iterator[Block]:
     """The sheet's blocks under the schema's names: by name, or by position without a header."""
     wanted = [name for name, kind in schema.kinds.items() if kind != "ignore"]
     if sheet.sparse:
         if not all(name.isdigit() for name in wanted):
             raise NSVNError("this is a LIBSVM file, but the training data had named columns")
-        return (_filled(block, schema, wanted) for block in sheet.blocks)
+        return (_filled(block, schema, wanted) for block in sheet.blocks(()))
     names = sheet.names
     if not sheet.named or not (schema.named or set(wanted) <= set(names)):
         inputs = [name for name in schema.columns if name != schema.target]
@@ -90,12 +87,16 @@ def matched(sheet: Sheet, schema: Schema) -> Iterator[Block]:
         names = [lacking.get(n.casefold(), n) if folded[n.casefold()] == 2 else n for n in names]
     if absent := [name for name in wanted if name not in names]:
         raise NSVNError(f"missing columns: {listing(absent)}. The file has: {listing(names)}")
-    return ({new: block[old] for new, old in zip(names, sheet.names)} for block in sheet.blocks)
+    pairs = list(zip(names, sheet.names))
+    numbers = [
+        old for new, old in pairs if schema.kinds.get(new) == "number" and new not in as_typed
+    ]
+    return ({new: block[old] for new, old in pairs} for block in sheet.blocks(numbers))
 
 
 def to_table(block: Block, schema: Schema, reader: NumberReader, rows_before: int = 0) -> Table:
     numbers = reader.read(block, dict.fromkeys(schema.of_kind("number"), "number"), rows_before)
-    return _table(block, schema, numbers)
+    return _with_categories(numbers, block, schema)
 
 
 def _target_name(given: int | str | None, names: list[str], sheet: Sheet) -> str:
@@ -119,31 +120,35 @@ def _whole(blocks: Iterator[Block]) -> Block:
         within("cells", rows * len(names))
     if not rows:
         raise NSVNError("the file has no rows of data")
-    return {
-        name: np.concatenate([block.get(name, np.zeros(height(block))) for block in kept])
-        if isinstance(cells, np.ndarray)
-        else pa.chunked_array([chunk for block in kept for chunk in block[name].chunks])  # type: ignore[union-attr]
-        for name, cells in names.items()
-    }
+    return {name: _joined(name, kept) for name in names}
 
 
-def _table(block: Block, schema: Schema, numbers: dict[str, Array]) -> Table:
-    matrix = np.array(list(numbers.values()), float).reshape(len(numbers), height(block)).T
+def _joined(name: str, blocks: list[Block]) -> "pa.ChunkedArray | Array":
+    parts = [block[name] if name in block else np.zeros(height(block)) for block in blocks]
+    arrows = [part for part in parts if isinstance(part, pa.ChunkedArray)]
+    if not arrows:
+        return np.concatenate(parts)
+    if any(part.type != arrows[0].type for part in arrows):  # numbers, but not all of them plain
+        arrows = list(map(to_text, arrows))
+    return pa.chunked_array([chunk for part in arrows for chunk in part.chunks])
+
+
+def _with_categories(numbers: Table, block: Block, schema: Schema) -> Table:
     categories = {name: to_labels(block[name]) for name in schema.of_kind("category")}
-    return Table(list(numbers), matrix, categories)
+    return replace(numbers, categories=categories)
 
 
 def _target(block: Block, name: str, task: str | None, reader: NumberReader) -> Labels | Array:
     """Values for regression, else labels as typed."""
     if task == "regression":
-        return reader.read(block, {name: "number"})[name]
+        return reader.read(block, {name: "number"}).numbers[:, 0]
     cells = block[name]
     if task is None and len(to_labels(cells[:5000]).values) > 1000:
         task = "regression"  # spare a million values the trip through Python strings
     labels = None if task == "regression" else to_labels(cells)
     if labels is None or (task is None and len(labels.values) > min(20, max(len(labels) / 2, 2))):
-        values = reader.read(block, {name: None}).get(name)
-        if values is not None and not _numbered_classes(values):
+        values = reader.read(block, {name: None}).numbers.ravel()
+        if len(values) and not _numbered_classes(values):
             return values
     labels = labels or to_labels(cells)
     try:

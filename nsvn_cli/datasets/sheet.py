@@ -1,6 +1,6 @@
 """What every file format is read into: named columns of raw cells, block by block."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,10 +16,12 @@ Block = dict[str, "pa.ChunkedArray | Array"]  # Arrow cells as the file has them
 @dataclass(frozen=True)
 class Sheet:
     names: list[str]
-    blocks: Iterator[Block]
+    #: Given the columns that will be read as numbers, which a format may convert as it goes.
+    blocks: Callable[[Collection[str]], Iterator[Block]]
     named: bool = True
     label: str | None = None  # the format's own target
     nominal: frozenset[str] = frozenset()  # columns that the format declares to be categories
+    numeric: frozenset[str] = frozenset()  # columns that begin with nothing but plain numbers
     sparse: bool = False  # blocks hold further columns, and one that a block lacks is zero there
     semicolons: bool = False  # the mark of a locale that may write a thousand as 1.000
 
@@ -40,14 +42,13 @@ def height(block: Block) -> int:
 # rest of `nsvn predict`. These two go through the buffers.
 
 
-def to_numpy(cells: "pa.Array | pa.ChunkedArray") -> Array:
+def to_numpy(cells: "pa.Array | pa.ChunkedArray", out: Array | None = None) -> Array:
     """For numbers or truth values, with no nulls."""
     if cells.type == pa.bool_():
         return to_numpy(cells.cast(pa.uint8())).view(bool)
     chunks = cells.chunks if isinstance(cells, pa.ChunkedArray) else [cells]
-    return np.concatenate(
-        [np.from_dlpack(chunk) for chunk in chunks if len(chunk)] or [np.zeros(0, np.uint8)]
-    )
+    parts = [np.from_dlpack(chunk) for chunk in chunks if len(chunk)]
+    return np.concatenate(parts or [np.zeros(0, np.uint8)], out=out)
 
 
 def to_arrow(texts: list[str]) -> pa.Array:

@@ -66,7 +66,7 @@ class Predictor:
         else:
             raise NSVNError("give a DataFrame, a dict of columns, or a 2-D array of rows")
         cells = {str(name): column for name, column in columns.items()}
-        (renamed,) = matched(Sheet(list(cells), iter([cells]), named), self.schema)
+        (renamed,) = matched(Sheet(list(cells), lambda _: iter([cells]), named), self.schema)
         block: Block = {name: _cells(renamed[name]) for name in self.schema.kinds}
         return to_table(block, self.schema, NumberReader(ReadOptions(missing=self.missing)))
 

@@ -63,7 +63,7 @@ def predict_file(
 
     with open_sheet(source, options, schema.columns, bounded=False) as sheet:
         reader = NumberReader(options, sheet.semicolons)
-        for block in matched(sheet, schema):
+        for block in matched(sheet, schema, keep):
             for name in set(keep) - block.keys():
                 raise unknown("column to keep", name, list(block))
             table = to_table(block, schema, reader, tally.rows)
@@ -103,12 +103,11 @@ def _score(
             tally.new_labels |= set(truth.values) - {"", *labels}
     else:
         try:
-            losses = (
-                reader.read(block, {target: "number"}, tally.rows)[target] - scores[:, 0]
-            ) ** 2
+            values = reader.read(block, {target: "number"}, tally.rows).numbers
         except NSVNError as error:  # the predictions do not depend on it
             tally.unscored = tally.unscored or str(error)
             return
+        losses = ((values - scores) ** 2)[:, 0]
         known = ~np.isnan(losses)
     tally.scored += int(known.sum())
     tally.loss += float(losses[known].sum())

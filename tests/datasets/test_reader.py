@@ -98,6 +98,22 @@ def test_blocks_can_end_anywhere(monkeypatch):
         assert dataset.classes == ["e", "é"]
 
 
+@pytest.mark.parametrize(("late", "value"), [("$1.5", 1.5), (" n/a", np.nan), ("7 kg", None)])
+def test_a_late_cell_that_is_not_plain(monkeypatch, late, value):
+    monkeypatch.setattr(text, "BLOCK", 2000)
+    content = "x,y\n" + "".join(f"{i / 7},0{i % 2}\n,\n" for i in range(500)).replace(
+        "\n,", "", 150
+    )
+    content += f"{late},01\n"
+    if value is None:
+        with pytest.raises(NSVNError, match="data row 501: '7 kg'"):
+            read(content)
+        return
+    dataset = read(content)
+    np.testing.assert_array_equal(dataset.table.numbers[:, 0], [*np.arange(500) / 7, value])
+    assert dataset.classes == ["00", "01"]
+
+
 def test_labels_stay_as_typed():
     labels = ["NA", "None", "01", "1", "1.0", "True", "Inc."]
     dataset = read("x,y\n" + "".join(f"{i},{label}\n" for i, label in enumerate(labels * 3)))
