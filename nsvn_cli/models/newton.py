@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Iterator
+from contextlib import suppress
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from nsvn_cli.tasks import Array
 
 MAX_STEPS = 200
 TOLERANCE = 1e-8  # on the decrease that a step promises
+_CAUTIOUS_STEPS = 4
 _CACHED_CELLS = 2**23  # kernel values kept between steps; more than these are recomputed
 
 
@@ -47,10 +49,7 @@ def newton(
     cost = loss.cost(scores, rows.targets) @ rows.weights
 
     for step in range(MAX_STEPS):
-        # Where a loss is flat or concave, a floor stands in for its curvature, so that every step
-        # leads downhill. It starts high: a long first step strands a bounded loss on a plateau.
-        floor = max(4.0**-step, 1e-4)
-        direction, promise = _direction(features, rows, loss, scores, w, penalty, floor)
+        direction, promise = _direction(features, rows, loss, scores, w, penalty, step)
         change = _scores(features, direction)
         before = cost + (w * w).sum(axis=1) @ penalty
         length = np.ones(len(live))
@@ -113,25 +112,31 @@ def _scores(features: _Features, w: Array) -> Array:
 
 
 def _direction(
-    features: _Features,
-    rows: Rows,
-    loss: Loss,
-    scores: Array,
-    w: Array,
-    penalty: Array,
-    floor: float,
+    features: _Features, rows: Rows, loss: Loss, scores: Array, w: Array, penalty: Array, step: int
 ) -> tuple[Array, Array]:
     """The Newton step, with one Hessian per output, and the decrease that its slope promises."""
     slope = loss.gradient(scores, rows.targets).mT * rows.weights  # (draws, outputs, rows)
-    bend = np.sqrt(np.maximum(loss.hessian(scores, rows.targets).mT, floor) * rows.weights)
-    gradient = 2 * penalty * w
-    hessian = np.zeros((*w.shape, w.shape[-1]))
-    for block, psi in features:
-        gradient += slope[..., block] @ psi.mT
-        for output in range(w.shape[1]):
-            root = psi * bend[:, output, None, block]
-            hessian[:, output] += root @ root.mT
-    diagonal = np.einsum("...ii->...i", hessian)
-    diagonal += 2 * penalty + 1e-12 * diagonal + 1e-30  # solvable when supports coincide
+    gradient = 2 * penalty * w + sum(slope[..., block] @ psi.mT for block, psi in features)
+    curvature, hessian = loss.hessian(scores, rows.targets).mT, None
+    if step >= _CAUTIOUS_STEPS:  # near a minimum, the true curvature converges much faster
+        with suppress(np.linalg.LinAlgError):
+            exact = _hessian(features, curvature * rows.weights, penalty)
+            np.linalg.cholesky(exact)
+            hessian = exact
+    if hessian is None:
+        # Where a loss is flat or concave, a floor stands in for its curvature, so that the step
+        # leads downhill. It starts high: a long first step strands a bounded loss on a plateau.
+        floored = np.maximum(curvature, max(4.0**-step, 1e-4))
+        hessian = _hessian(features, floored * rows.weights, penalty)
     direction = -np.linalg.solve(hessian, gradient[..., None])[..., 0]
     return direction, -(gradient * direction).sum(axis=(1, 2))
+
+
+def _hessian(features: _Features, bend: Array, penalty: Array) -> Array:
+    hessian = np.zeros((*bend.shape[:2], len(penalty), len(penalty)))
+    for block, psi in features:
+        for output in range(bend.shape[1]):
+            hessian[:, output] += (psi * bend[:, output, None, block]) @ psi.mT
+    diagonal = np.einsum("...ii->...i", hessian)
+    diagonal += 2 * penalty + 1e-12 * diagonal + 1e-30  # solvable when supports coincide
+    return hessian
