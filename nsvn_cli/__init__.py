@@ -13,7 +13,7 @@ _HOMES = {
     "NSVNRegressor": "models.estimators",
     "Network": "models.network",
     "SVM": "models.svm",
-    "Kernel": "models.kernels",
+    "Kernel": "models.kernel",
     "MarginLoss": "models.losses",
     "check_kernel": "models.checks",
     "check_loss": "models.checks",

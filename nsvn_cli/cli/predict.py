@@ -35,7 +35,7 @@ def predict(
     from nsvn_cli.predictor.streaming import predict_file
 
     spare(out, model, data)
-    options, _ = split_settings(assignments, [])
+    options, _ = split_settings(assignments, [], without=["target", "task", "columns"])
     predictor = load_model(model)
     with output(out) as stream, at("standard input" if str(data) == "-" else data):
         tally = predict_file(predictor, data, options, stream, proba, keep)

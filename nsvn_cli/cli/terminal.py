@@ -62,7 +62,7 @@ def output(path: Path | None) -> Iterator[BinaryIO]:
 
 
 def split_settings(
-    assignments: Sequence[str], own: Sequence[str]
+    assignments: Sequence[str], own: Sequence[str], without: Sequence[str] = ()
 ) -> tuple["ReadOptions", dict[str, Any]]:
     """From --set: the reader's options, and the values of the command's `own` keys."""
     from nsvn_cli.datasets.table import ReadOptions
@@ -74,7 +74,7 @@ def split_settings(
 
     document = Document("--set", {})
     document.set(assignments)
-    valid = [*own, *(field.name for field in fields(ReadOptions))]
+    valid = [*own, *(field.name for field in fields(ReadOptions) if field.name not in without)]
     for key in document.data.keys() - valid:
         raise NSVNError(f"--set: {unknown('key', key, valid)}")
     settings = {key: document.data.pop(key) for key in own if key in document.data}

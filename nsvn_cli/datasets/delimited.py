@@ -12,8 +12,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
 
-from nsvn_cli.datasets.columns import CODED, MISSING, to_text
+from nsvn_cli.datasets.labels import CODED, to_text
 from nsvn_cli.datasets.layout import Layout, find_layout, tidy
+from nsvn_cli.datasets.numbers import MISSING
 from nsvn_cli.datasets.sheet import Block, Sheet, to_arrow
 from nsvn_cli.datasets.table import ReadOptions
 from nsvn_cli.datasets.text import head

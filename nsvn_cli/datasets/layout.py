@@ -7,8 +7,8 @@ from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from nsvn_cli.datasets.columns import MISSING, looks_numeric
 from nsvn_cli.datasets.limits import within
+from nsvn_cli.datasets.numbers import MISSING, looks_numeric
 from nsvn_cli.datasets.table import ReadOptions
 from nsvn_cli.datasets.text import head
 from nsvn_cli.errors import NSVNError

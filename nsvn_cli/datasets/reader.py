@@ -8,9 +8,10 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from nsvn_cli.datasets.columns import NumberReader, to_labels, to_text
 from nsvn_cli.datasets.formats import open_sheet
+from nsvn_cli.datasets.labels import to_labels, to_text
 from nsvn_cli.datasets.limits import within
+from nsvn_cli.datasets.numbers import NumberReader
 from nsvn_cli.datasets.sheet import Block, Sheet, height
 from nsvn_cli.datasets.table import Dataset, Kind, Labels, ReadOptions, Schema, Table, column_name
 from nsvn_cli.errors import NSVNError, listing

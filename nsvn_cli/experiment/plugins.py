@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from importlib import import_module
 from importlib.abc import MetaPathFinder, SourceLoader
 from importlib.machinery import ModuleSpec, PathFinder
-from importlib.util import spec_from_loader
+from importlib.util import find_spec, spec_from_loader
 from pathlib import Path
 from typing import Any
 
@@ -53,18 +53,15 @@ def gather(dotted: str, folder: Path) -> Sources:
     if not all(part.isidentifier() for part in dotted.split(".")):
         raise NSVNError(f"{dotted!r} is not a dotted name, such as module.Class")
     top = module.partition(".")[0]
-    own = [entry for entry in sys.path if entry and not Path(entry).is_relative_to(sys.prefix)]
-    own = [
-        str(folder),
-        *(entry for entry in own if not Path(entry).is_relative_to(sys.base_prefix)),
-    ]
-    own = [entry for entry in own if "-packages" not in Path(entry).name]
-    spec = PathFinder.find_spec(top, own)
-    if top == "nsvn_cli" or spec is None:
-        return {}
-    if spec.origin is None:  # a bare folder yields to an installed package of its name
-        return {}
-    finder = ModuleFinder(own, excludes=["nsvn_cli"])
+    roots, beside = [str(folder)], PathFinder.find_spec(top, [str(folder)])
+    if not (beside and beside.origin):  # on PYTHONPATH, or installed as editable?
+        if top in sys.stdlib_module_names or top in ("nsvn_cli", "__main__"):
+            return {}
+        origin = Path(getattr(find_spec(top), "origin", None) or "")
+        if not origin.is_file() or {"site-packages", "dist-packages"} & set(origin.parts):
+            return {}
+        roots = [str(origin.parents[origin.name == "__init__.py"])]
+    finder = ModuleFinder(roots, excludes=["nsvn_cli"])
     try:
         finder.import_hook(module)
     except (ImportError, SyntaxError, ValueError, AttributeError) as error:

@@ -22,11 +22,6 @@ class Point(TypedDict):
     test: Score | None
 
 
-class Curve(TypedDict):
-    m: list[Count]
-    error: list[Score]
-
-
 class Finished(TypedDict):
     key: str
     dataset: str
@@ -42,7 +37,6 @@ class Finished(TypedDict):
     fit_seconds: Score
     predict_seconds: Score
     points: list[Point]
-    curve: Curve | None
     warnings: list[str]
     wrong: NotRequired[Annotated[str, Field(pattern="^([0-9a-f]{2})*$")]]
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from nsvn_cli.errors import NSVNError
-from nsvn_cli.models.kernels import Kernel
+from nsvn_cli.models.kernel import Kernel
 from nsvn_cli.models.losses import Loss
 from nsvn_cli.models.network import Network
 from nsvn_cli.models.rows import Rows

@@ -7,7 +7,8 @@ import numpy as np
 from numpy.random import Generator
 
 from nsvn_cli.errors import require_count
-from nsvn_cli.models.kernels import Backward, Gaussian, Gradient, bell, lift_centres, lift_rows
+from nsvn_cli.models.gaussian import Gaussian, bell, lift_centres, lift_rows
+from nsvn_cli.models.kernel import Backward, Gradient
 from nsvn_cli.tasks import Array
 
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from nsvn_cli.errors import NSVNError
-from nsvn_cli.models.kernels import Kernel
+from nsvn_cli.models.kernel import Kernel
 from nsvn_cli.models.scaling import Scaling
 from nsvn_cli.tasks import Array, decide, probabilities
 

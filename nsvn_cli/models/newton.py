@@ -7,7 +7,7 @@ from contextlib import suppress
 import numpy as np
 
 from nsvn_cli.errors import NSVNError, NSVNWarning
-from nsvn_cli.models.kernels import Kernel
+from nsvn_cli.models.kernel import Kernel
 from nsvn_cli.models.losses import Loss
 from nsvn_cli.models.network import blocks
 from nsvn_cli.models.rows import Rows

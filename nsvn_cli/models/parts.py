@@ -6,16 +6,8 @@ from inspect import signature
 from typing import Any, TypeVar
 
 from nsvn_cli.errors import NSVNError, unknown
-from nsvn_cli.models.kernels import (
-    MLP,
-    RBF,
-    Fixed,
-    Histogram,
-    Kernel,
-    Linear,
-    Perceptron,
-    Polynomial,
-)
+from nsvn_cli.models.kernel import Fixed, Kernel
+from nsvn_cli.models.kernels import MLP, RBF, Histogram, Linear, Perceptron, Polynomial
 from nsvn_cli.models.losses import LOSSES, Loss
 from nsvn_cli.models.metric import Metric
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, fields, is_dataclass
 from typing import Any
 
 from nsvn_cli.errors import NSVNError, require_count, require_number, unknown
-from nsvn_cli.models.kernels import Kernel
+from nsvn_cli.models.kernel import Kernel
 from nsvn_cli.models.losses import Loss
 from nsvn_cli.models.parts import make_kernel, make_loss
 from nsvn_cli.models.supports import SUPPORTS, Choice

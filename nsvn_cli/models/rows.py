@@ -56,3 +56,18 @@ def distinct(X: Array, y: Array, weights: Array) -> tuple[Array, Array]:
     for r in blocks(len(tied), X.shape[1]):
         first[tied[r]] = (X[order[tied[r]]] != X[order[tied[r] - 1]]).any(axis=1)
     return kept[order[first]], np.add.reduceat(weights[order], np.flatnonzero(first))
+
+
+def copies(X: Array, index: Array, counts: Array) -> Array:
+    """How many times to train on each distinct row: once, unless the inputs can take so few values
+    that rows recur by chance.
+
+    A repeat is then a new observation, and new rows will be repeats too. Holding out distinct rows
+    would ask for guesses at cases that the model will have seen.
+    """
+    once = np.ones(len(index), int)
+    if counts.sum() < 2 * len(index) or np.abs(counts - counts.round()).max() > 1e-6:
+        return once
+    if any(len(np.unique(X[index, j])) > 32 for j in range(X.shape[1])):
+        return once
+    return np.ceil(counts.round() * min(1, 50_000 / counts.round().sum())).astype(int)

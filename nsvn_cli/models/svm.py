@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from nsvn_cli.errors import NSVNError, NSVNWarning, require_number, require_positive, unknown
-from nsvn_cli.models.kernels import RBF, Kernel, Linear, Perceptron, Polynomial
+from nsvn_cli.models.kernel import Kernel
+from nsvn_cli.models.kernels import RBF, Linear, Perceptron, Polynomial
 from nsvn_cli.models.network import blocks
 from nsvn_cli.models.parts import make_kernel
 from nsvn_cli.tasks import Array, Task

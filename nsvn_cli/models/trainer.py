@@ -6,7 +6,8 @@ import numpy as np
 from numpy.random import Generator
 
 from nsvn_cli.models.descend import Objective, descend
-from nsvn_cli.models.kernels import Kernel, lift_centres, lift_rows
+from nsvn_cli.models.gaussian import lift_centres, lift_rows
+from nsvn_cli.models.kernel import Kernel
 from nsvn_cli.models.network import Network
 from nsvn_cli.models.newton import newton
 from nsvn_cli.models.recipe import Recipe

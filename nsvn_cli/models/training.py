@@ -9,7 +9,7 @@ from nsvn_cli.errors import NSVNError, unknown
 from nsvn_cli.models import growth
 from nsvn_cli.models.network import Network, blocks
 from nsvn_cli.models.recipe import Recipe
-from nsvn_cli.models.rows import Rows, distinct
+from nsvn_cli.models.rows import Rows, copies, distinct
 from nsvn_cli.models.scaling import Scaling
 from nsvn_cli.models.trainer import Trainer
 from nsvn_cli.tasks import Array, code_classes
@@ -44,21 +44,24 @@ def train(
     by_class = _class_weights(recipe.class_weight, data)
     index, weights = distinct(data.X, data.y, _weights(data, by_class))
     coding = _Coding.learn(recipe, data, index, weights)
+    chooses = recipe.m is None or recipe.choice.grows
+    if chooses:
+        times = copies(
+            data.X, index, weights / (1 if by_class is None else by_class[data.y[index]])
+        )
+        index, weights = index.repeat(times), (weights / times).repeat(times)
     rows = coding.rows(data, index, weights)
     if not rows.regression and len(np.unique(data.y[index])) < 2:
         raise NSVNError("the training rows hold only one class, and a classifier needs two")
     trainer, unit = Trainer(recipe, rows, rng), coding.spread or 1
 
     stages: list[growth.Stage] = []
-    chooses = recipe.m is None or recipe.choice.grows
     if chooses and (held is not None or len(rows) >= growth.FEWEST_ROWS):
         if held is None:
             kept, aside = growth.hold_out(rows, rng)
         else:
-            kept, aside = (
-                rows,
-                coding.rows(held, *distinct(held.X, held.y, _weights(held, by_class))),
-            )
+            merged = distinct(held.X, held.y, _weights(held, by_class))
+            kept, aside = rows, coding.rows(held, *merged)
         for stage in growth.grow(trainer, kept, aside, growth.usual_size(rows), recipe.m):
             stages.append(stage)
             if progress:

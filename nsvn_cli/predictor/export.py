@@ -12,7 +12,7 @@ import numpy as np
 from nsvn_cli import __version__
 from nsvn_cli.datasets.encoder import Encoder
 from nsvn_cli.errors import NSVNError
-from nsvn_cli.models.kernels import Gaussian
+from nsvn_cli.models.gaussian import Gaussian
 from nsvn_cli.models.network import Network
 from nsvn_cli.models.parts import kernel_name
 from nsvn_cli.predictor.predictor import Predictor

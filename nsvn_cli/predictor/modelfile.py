@@ -15,7 +15,7 @@ from nsvn_cli.datasets.encoder import Encoder
 from nsvn_cli.datasets.table import Labels, Table
 from nsvn_cli.errors import NSVNError, at
 from nsvn_cli.files import replacing
-from nsvn_cli.models.kernels import Fixed, Kernel
+from nsvn_cli.models.kernel import Fixed, Kernel
 from nsvn_cli.models.network import Network
 from nsvn_cli.models.parts import KERNELS, kernel_name, make_kernel
 from nsvn_cli.models.scaling import Scaling

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from nsvn_cli.datasets.columns import NumberReader
 from nsvn_cli.datasets.encoder import Encoder
+from nsvn_cli.datasets.numbers import NumberReader
 from nsvn_cli.datasets.reader import matched, to_table
 from nsvn_cli.datasets.sheet import Block, Sheet
 from nsvn_cli.datasets.table import ReadOptions, Schema, Table

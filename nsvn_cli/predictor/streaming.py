@@ -10,8 +10,9 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from nsvn_cli.datasets.columns import NumberReader, to_labels
 from nsvn_cli.datasets.formats import open_sheet
+from nsvn_cli.datasets.labels import to_labels
+from nsvn_cli.datasets.numbers import NumberReader
 from nsvn_cli.datasets.reader import matched, to_table
 from nsvn_cli.datasets.sheet import Block
 from nsvn_cli.datasets.table import Labels, ReadOptions

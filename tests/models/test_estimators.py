@@ -55,6 +55,14 @@ def test_a_pattern_that_small_networks_cannot_see_is_found():
     assert fit(X[:3000], y[:3000]).score(X[3000:], y[3000:]) > 0.93
 
 
+@pytest.mark.parametrize("noise", [0, 0.1])
+def test_few_possible_rows_seen_many_times_are_learned(noise):
+    rng = np.random.default_rng(0)
+    X = rng.integers(0, 2, (3000, 6))
+    rule = rng.permutation(64)[X @ 2 ** np.arange(6)] % 2  # nothing to generalise from
+    assert fit(X, rule ^ (rng.random(3000) < noise)).score(X, rule) > 0.98
+
+
 def test_the_callers_rows_choose_m():
     useful = NSVNClassifier(random_state=0).fit(X, Y, X_val=NEW, y_val=NEW_Y)
     useless = NSVNClassifier(random_state=0).fit(X, Y, X_val=NEW, y_val=1 - NEW_Y)

@@ -1,4 +1,4 @@
-"""From raw cells to numbers or categories, with nothing misread in silence."""
+"""From raw cells to numbers, with nothing misread in silence."""
 
 import re
 from collections.abc import Mapping
@@ -7,41 +7,18 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from nsvn_cli.datasets.labels import distinct, to_text
 from nsvn_cli.datasets.sheet import Block, height, to_arrow, to_numpy
-from nsvn_cli.datasets.table import Kind, Labels, ReadOptions, Table
+from nsvn_cli.datasets.table import Kind, ReadOptions, Table
 from nsvn_cli.errors import NSVNError
 from nsvn_cli.tasks import Array
 
 #: Among numbers, these cells are missing. Among text only "" and "?" are: "NA" may be a country.
-MISSING = frozenset(
-    [
-        "",
-        "?",
-        "NA",
-        "na",
-        "N/A",
-        "n/a",
-        "N/a",
-        "n.a.",
-        "NaN",
-        "nan",
-        "NAN",
-        "NULL",
-        "null",
-        "Null",
-        "None",
-        "none",
-        "<NA>",
-        "#N/A",
-        "-",
-        "--",
-        "–",
-        "—",
-        ".",
-    ]
-)
+MISSING = frozenset([
+    "", "?", "NA", "na", "N/A", "n/a", "N/a", "n.a.", "NaN", "nan", "NAN", "<NA>", "#N/A",
+    "NULL", "null", "Null", "None", "none", "-", "--", "–", "—", ".",
+])  # fmt: skip
 
-CODED = pa.dictionary(pa.int32(), pa.string())
 _NAN = to_arrow(["nan"])[0]
 
 _ORNAMENT = "[$€£¥\u00a0\u202f'’ ]"  # currency signs, and the marks that only ever group digits
@@ -63,32 +40,6 @@ def looks_numeric(cell: str) -> bool:
     for pattern, replacement in _REWRITES:
         cell = re.sub(pattern, replacement, cell)
     return bool(_NUMERIC.match(cell))
-
-
-def to_text(cells: "pa.ChunkedArray | Array") -> pa.ChunkedArray:
-    """Cells as typed, or as they would be typed, with "" for a null."""
-    if isinstance(cells, np.ndarray):
-        cells = pa.chunked_array([pa.array(cells, from_pandas=True)])
-    text = cells.cast(pa.string())
-    if cells.type == pa.bool_():
-        text = pc.utf8_capitalize(text)
-    return pc.coalesce(text, to_arrow([""])[0]) if text.null_count else text
-
-
-def to_labels(cells: "pa.ChunkedArray | Array") -> Labels:
-    codes, typed = _distinct(cells)
-    clean = pc.replace_substring_regex(typed, r"^\?$", "").dictionary_encode()
-    if len(clean.dictionary) < len(typed):
-        codes = to_numpy(clean.indices)[codes]
-    return Labels(codes, clean.dictionary.to_pylist())
-
-
-def _distinct(cells: "pa.ChunkedArray | Array") -> tuple[Array, pa.Array]:
-    """Each cell's code, and the text of each code without its spaces."""
-    if not (isinstance(cells, pa.ChunkedArray) and cells.type == CODED and not cells.null_count):
-        cells = to_text(cells).dictionary_encode()
-    coded = cells.combine_chunks()
-    return to_numpy(coded.indices), pc.utf8_trim_whitespace(coded.dictionary)
 
 
 class NumberReader:
@@ -155,7 +106,7 @@ class NumberReader:
         self, name: str, cells: pa.ChunkedArray, kind: Kind | None, rows_before: int
     ) -> "_Marked | None":
         """The slow way. None for a column of text."""
-        codes, typed = _distinct(cells)
+        codes, typed = distinct(cells)
         column = _Marked(name, codes, typed, pc.is_in(typed, self.missing), rows_before)
         numeric = column.fits["."] | column.fits[","]
         other = ~numeric & ~column.absent
