@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import warnings
 from functools import partial
 from unittest import mock
 
@@ -38,7 +39,7 @@ pd.Series(joblib.load("svc.joblib").predict(pd.read_csv("new.csv"))).to_csv("out
 """
 COPY = "import pandas as pd; pd.read_csv('new.csv').label.to_csv('out.csv', index=False)"
 # The settings that the search of benchmark.yaml chooses most often: C, and γ × the columns.
-TUNED = {"magic": (10, 1.6), "letter": (10, 6.4), "ijcnn1": (100, 1.6), "adult": (10, 0.1)}
+TUNED = {"magic": (10, 1.6), "letter": (100, 1.6), "ijcnn1": (10, 1.6), "adult": (10, 0.1)}
 
 
 def commands():
@@ -78,7 +79,8 @@ def onnx():
         save_model(NSVNClassifier(random_state=0).fit(X, y), "m.nsvn")
         process(NSVN, "export", "m.nsvn", "--out", "m.onnx")
         svc = SVC(C=C, gamma=gamma / X.shape[1], cache_size=2000).fit(X, y)
-        theirs = to_onnx(svc, X[:1].astype(np.float32)).SerializeToString()
+        with warnings.catch_warnings(action="ignore", category=FutureWarning):
+            theirs = to_onnx(svc, X[:1].astype(np.float32)).SerializeToString()
         batch, single = [], []
         for model, dtype in (("m.onnx", float), (theirs, np.float32)):
             session = onnxruntime.InferenceSession(model)

@@ -61,6 +61,11 @@ def readers():
         for rows in sizes:
             write(table(rows), name)
             ours = seconds(
-                partial(read_dataset, Path(name), ReadOptions()), 2 if rows > 1000 else 0.5
+                partial(read_dataset, Path(name), ReadOptions()), 3 if rows > 1000 else 0.5
             )
-            yield name, f"{rows:,}", title, *beside(ours, seconds(partial(peer, name)))
+            yield (
+                name,
+                f"{rows:,}",
+                title,
+                *beside(ours, seconds(partial(peer, name), 3 if rows > 1000 else 0.5)),
+            )

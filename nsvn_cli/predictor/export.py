@@ -1,7 +1,7 @@
 """A predictor as an ONNX graph, preprocessing included.
 
-It computes in doubles throughout: float32 would ruin timestamps, and where α is large its rounding
-shows in the fourth decimal of a probability.
+The preprocessing is in doubles, since float32 would ruin timestamps. The kernel is in float32,
+which is several times faster, unless α is so large that the rounding would show.
 """
 
 import json
@@ -12,10 +12,11 @@ import numpy as np
 from nsvn_cli import __version__
 from nsvn_cli.datasets.encoder import Encoder
 from nsvn_cli.errors import NSVNError
-from nsvn_cli.models.gaussian import Gaussian
+from nsvn_cli.models.gaussian import Gaussian, bell, lift_centres, lift_rows
 from nsvn_cli.models.network import Network
 from nsvn_cli.models.parts import kernel_name
 from nsvn_cli.predictor.predictor import Predictor
+from nsvn_cli.tasks import Array
 
 try:
     from onnx import TensorProto, helper, numpy_helper
@@ -124,9 +125,8 @@ def _scores(graph: _Graph, X: str, network: Network, width: int) -> str:
         X = graph("Mul", graph("Sub", X, scaling.centre), scaling.factor)
         if len(scaling.tamed):  # runtimes have Asinh for floats alone, which is safe once scaled
             heavy = graph("Cast", graph("Gather", X, scaling.tamed, axis=1), to=TensorProto.FLOAT)
-            heavy = graph(
-                "Mul", graph("Cast", graph("Asinh", heavy), to=TensorProto.DOUBLE), scaling.height
-            )
+            heavy = graph("Cast", graph("Asinh", heavy), to=TensorProto.DOUBLE)
+            heavy = graph("Mul", heavy, scaling.height)
             order = np.arange(width)
             order[scaling.tamed] = width + np.arange(len(scaling.tamed))
             X = graph("Gather", graph("Concat", X, heavy, axis=1), order, axis=1)
@@ -134,6 +134,25 @@ def _scores(graph: _Graph, X: str, network: Network, width: int) -> str:
     origin, linear, centres = network.kernel.embedding(network.supports)
     X = X if origin is None else graph("Sub", X, origin)
     Z = graph("MatMul" if linear.ndim else "Mul", X, linear)
-    products = graph("Gemm", Z, centres, -np.vecdot(centres, centres), alpha=2.0, transB=1)
-    K = graph("Exp", graph("Sub", products, graph("ReduceSumSquare", Z, axes=[1])))
-    return graph("Gemm", K, network.alpha, network.bias)
+    single = _single_is_enough(network, centres)
+    dtype = np.float32 if single else np.float64
+    if single:
+        Z = graph("Cast", Z, to=TensorProto.FLOAT)
+    ones = graph("Pad", graph("ReduceSumSquare", Z, axes=[1]), [0, 0, 0, 1], dtype(1))
+    K = graph(
+        "Exp",
+        graph("MatMul", graph("Concat", Z, ones, axis=1), lift_centres(centres).astype(dtype)),
+    )
+    scores = graph("Cast", graph("MatMul", K, network.alpha.astype(dtype)), to=TensorProto.DOUBLE)
+    return graph("Add", scores, network.bias)
+
+
+def _single_is_enough(network: Network, centres: Array) -> bool:
+    """Whether float32 keeps probabilities to 5e-5 at the supports, where it rounds worst."""
+    if network.classes is None:
+        return False
+    some, scores = centres[:1000], []
+    for dtype in (np.float32, np.float64):
+        K = bell(lift_rows(some.astype(dtype)), lift_centres(centres.astype(dtype)))
+        scores.append(K @ network.alpha.astype(dtype))
+    return bool(np.abs(scores[0] - scores[1]).max() * network.odds < 2e-4)

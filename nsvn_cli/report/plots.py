@@ -99,7 +99,7 @@ def sweeps(summary: Summary) -> Figure:
     for axes, (row, name) in zip(panels, swept):
         values = row.method["sweep"][name]
         x = values if numeric(values) else list(range(len(values)))
-        for part, colour, marker in (("train", COLOURS[2], "s"), ("valid", COLOURS[3], "o")):
+        for part, colour, marker in (("train", COLOURS[6], "s"), ("valid", COLOURS[4], "o")):
             _band(axes, x, _along(row, name), part, row, colour, marker)
         if not numeric(values):
             axes.set_xticks(x, [setting(value)[:24] for value in values], rotation=20, ha="right")
@@ -109,8 +109,8 @@ def sweeps(summary: Summary) -> Figure:
             title=f"{dataset_title(row)}: {row.method['title']}", xlabel=name, ylabel=_label(row)
         )
     legend = {
-        "training": Line2D([], [], color=COLOURS[2], marker="s"),
-        "validation": Line2D([], [], color=COLOURS[3], marker="o"),
+        "training": Line2D([], [], color=COLOURS[6], marker="s"),
+        "validation": Line2D([], [], color=COLOURS[4], marker="o"),
     }
     return _with_legend(figure, legend)
 

@@ -44,7 +44,8 @@ def latex(summary: Summary) -> str:
         for start in range(0, len(grid.rows), 40):  # a tabular cannot cross a page
             lines = [_latex_row(row) for row in grid.rows[start : start + 40]]
             parts.append("\n".join([
-                r"\begin{center}\footnotesize\setlength{\tabcolsep}{4pt}\makebox[\linewidth]{%",
+                r"\begin{center}\footnotesize\setlength{\tabcolsep}{4pt}",
+                r"\renewcommand{\arraystretch}{1.2}\makebox[\linewidth]{%",
                 rf"\begin{{tabular}}{{{columns}}}",
                 r"\hline", _latex_row(grid.headers), r"\hline", *lines, r"\hline",
                 r"\end{tabular}}",

@@ -106,7 +106,7 @@ def test_onnx_agrees(nsvn, churn, target, options):
     labels, proba = run_onnx("churn.onnx", churn)
     predictor = load_model("churn.nsvn")
     assert labels.tolist() == predictor.predict(churn).tolist()
-    np.testing.assert_allclose(proba, predictor.predict_proba(churn), atol=1e-5)
+    np.testing.assert_allclose(proba, predictor.predict_proba(churn), atol=1e-4)
 
 
 @pytest.mark.parametrize("model", [NSVNRegressor(5), NSVNClassifier(5)])
