@@ -17,7 +17,8 @@ class Pool(Protocol):
 
     def submit(self, job: Job, problem: Problem) -> Future: ...
 
-    def collect(self, future: Future) -> Record: ...
+    def collect(self, future: Future) -> Record | None:
+        """None if the job did not start, and has to be submitted again."""
 
     def close(self) -> None: ...
 
@@ -41,7 +42,7 @@ def run_jobs(
     queue, unfinished = deque(jobs), {job.key for job in jobs}
     waiting: dict[str, list[Job]] = defaultdict(list)
     ended: SimpleQueue[Future] = SimpleQueue()
-    running = 0
+    running: dict[Future, Job] = {}
 
     def finish(record: Record) -> Record:
         records[record["key"]] = record
@@ -50,7 +51,7 @@ def run_jobs(
         return record
 
     while unfinished:
-        while queue and running < pool.capacity:
+        while queue and len(running) < pool.capacity:
             job = queue.popleft()
             parents = [f"{key}-{job.repeat}" for key, _ in job.series.inherit.values()]
             if pending := [key for key in parents if key in unfinished]:
@@ -64,14 +65,18 @@ def run_jobs(
                     for parent, (setting, (_, taken)) in zip(parents, job.series.inherit.items())
                 }
                 job = replace(job, inherited=inherited)
-                pool.submit(job, problems[job.series.dataset]).add_done_callback(ended.put)
-                running += 1
+                future = pool.submit(job, problems[job.series.dataset])
+                running[future] = job
+                future.add_done_callback(ended.put)
         try:
             future = ended.get(timeout=0.5 if running else 0)  # on Windows, Ctrl-C ends no wait
         except Empty:
             continue
-        running -= 1
-        yield finish(pool.collect(future))
+        job = running.pop(future)
+        if record := pool.collect(future):
+            yield finish(record)
+        else:
+            queue.appendleft(job)
 
 
 def _offered(record: Record) -> Record:

@@ -5,6 +5,7 @@ import os
 import signal
 import threading
 import time
+import warnings
 from concurrent.futures import Future
 from typing import TYPE_CHECKING, Any
 
@@ -20,11 +21,12 @@ class LocalPool:
     def __init__(self, workers: int | None, threads: int) -> None:
         from loky import cpu_count
 
+        warnings.filterwarnings("ignore", "A worker .* while some jobs")  # see _run
         self.capacity = workers or max(1, cpu_count() // threads)
         self._env = dict.fromkeys(_THREAD_VARIABLES, str(threads))
         # Else glibc hands every freed block back to the system, and faults it in again.
         self._env["MALLOC_TOP_PAD_"] = str(2**26)
-        self._idle: list[tuple[Any, Problem]] = []  # each with the dataset that it holds
+        self._idle: list[tuple[Any, Problem | None]] = []  # each with the dataset that it holds
         self._busy: dict[Future, tuple[Any, Problem, Job, float]] = {}
 
     def submit(self, job: "Job", problem: "Problem") -> Future:
@@ -41,7 +43,7 @@ class LocalPool:
         self._busy[future] = executor, problem, job, time.monotonic()
         return future
 
-    def collect(self, future: Future) -> dict[str, Any]:
+    def collect(self, future: Future) -> dict[str, Any] | None:
         from loky import BrokenProcessPool
 
         executor, problem, job, started = self._busy.pop(future)
@@ -53,7 +55,7 @@ class LocalPool:
             if limit and time.monotonic() - started >= limit:
                 return job.record("failed", error=f"it passed its time limit of {limit:g} s")
             return job.record("failed", error="its worker died: killed, crashed or out of memory")
-        self._idle.append((executor, problem))
+        self._idle.append((executor, problem if record else None))
         return record
 
     def close(self) -> None:
@@ -86,11 +88,12 @@ def _load_libraries() -> None:
     gc.enable()
 
 
-def _run(job: "Job", problem: "Problem | None") -> dict[str, Any]:
+def _run(job: "Job", problem: "Problem | None") -> dict[str, Any] | None:
     if not _held:
         _load_libraries()
     from nsvn_cli.experiment.guard import run_job
 
     if problem is not None:
         _held[:] = [problem]
-    return run_job(job, _held[0])
+    # loky replaces a worker whose memory has grown, and the new one holds nothing.
+    return run_job(job, _held[0]) if _held else None

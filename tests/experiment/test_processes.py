@@ -25,6 +25,11 @@ class Slow(ExtraTreeClassifier):
 class Dies(Slow):
     def fit(self, X, y):
         os.kill(os.getpid(), 9)
+class Hoards(Slow):
+    def fit(self, X, y):
+        Hoards.kept = b"x" * 400_000_000
+        time.sleep(1.1)  # loky looks at a worker's memory once a second
+        return super().fit(X, y)
 class Hangs(Slow):
     def fit(self, X, y):
         sum(range(10**14))  # holds the GIL
@@ -127,6 +132,18 @@ def test_a_dead_or_late_worker_costs_only_its_own_job(records):
     outcomes = {record["method"]: record.get("error", "ok") for record in records()}
     assert "worker died" in outcomes["dies"] and "time limit" in outcomes["hangs"]
     assert outcomes["quick"] == outcomes["svm"] == "ok"
+
+
+def test_a_worker_that_is_replaced_for_its_memory_gets_the_data_again(records):
+    Path("zoo.py").write_text(MODELS)
+    Path("e.yaml").write_text("""
+        repeats: 2
+        datasets: {ionosphere: }
+        methods: {svm: {model: svm}, hoards: {model: zoo.Hoards}}
+    """)
+    done = subprocess.run([*RUN, "--jobs", "1"], capture_output=True, text=True)
+    assert done.returncode == 0 and "Warning" not in done.stderr, done.stderr
+    assert len(records()) == 4
 
 
 def test_a_cluster_gives_the_same_numbers_with_a_worker_killed(expected, records, tmp_path):
