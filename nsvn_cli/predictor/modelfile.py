@@ -145,7 +145,8 @@ def _checked(predictor: Predictor) -> Predictor:
     """Raise ValueError unless the parts fit each other and predict one row."""
     encoder, network, classes = predictor.encoder, predictor.network, predictor.classes
     lists = [predictor.columns, predictor.missing, encoder.numbers, list(encoder.categories)]
-    for texts in (*lists, [predictor.target or ""], *encoder.categories.values()):
+    lists += [[] if predictor.target is None else [predictor.target], *encoder.categories.values()]
+    for texts in lists:
         if not isinstance(texts, list):
             raise ValueError("not a list")
         "".join(texts).encode()  # only valid text passes
