@@ -1,5 +1,6 @@
 import json
 import os
+import sys
 from concurrent.futures import Future
 from pathlib import Path
 
@@ -13,7 +14,7 @@ from click.testing import CliRunner
 from hypothesis import HealthCheck, settings
 
 from nsvn_cli.cli import main
-from nsvn_cli.experiment import workers
+from nsvn_cli.experiment import plugins, workers
 from nsvn_cli.experiment.guard import run_job
 
 common = {"deadline": None, "database": None, "suppress_health_check": list(HealthCheck)}
@@ -28,6 +29,10 @@ def sandbox(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("NSVN_DATA_DIR", str(tmp_path / "cache"))
     monkeypatch.setenv("NSVN_OFFLINE", "1")
+    yield
+    for name in plugins._IMPORTER.sources:  # the test's own modules
+        sys.modules.pop(name, None)
+    plugins._IMPORTER.sources.clear()
 
 
 class InlinePool:
