@@ -16,7 +16,7 @@ methods:
       weight_decay: 1e-2
     sweep:
       m: [5, 10, 20, 30]
-    note: The weight decay is ours; the paper has none.
+    note: The penalties on α and on the MLP's weights are ours; the paper has none.
 paper:
   breast-cancer:
     mlp: {n_support: 30, test_error: 0.030, valid_test_error: 0.031}

@@ -196,6 +196,10 @@ class MLP(Kernel):
 
         return K, backward
 
+    def pace(self, rows: int) -> dict[str, tuple[float, float]]:
+        # Decay on α alone restrains nothing: the MLP's own weights would grow to make up for it.
+        return dict.fromkeys(("w0", "b0", "w1", "b1"), (0.03, 1 / rows))
+
 
 def _require_one_scale(**scales: float | None) -> None:
     given = {name: value for name, value in scales.items() if value is not None}
