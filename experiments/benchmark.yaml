@@ -42,5 +42,5 @@ methods:  # refit: on the training and validation rows together
     model: peers.RVM
     inherit: {gamma: svc}
     refit: true
-    datasets: [banana, phoneme]
+    datasets: [banana]  # the others take too long
     time_limit: 600

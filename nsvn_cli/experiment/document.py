@@ -16,6 +16,7 @@ MAX_BYTES = 2**20
 Place = tuple[str | int, ...]
 
 _WORDS = {"": None, "~": None, "null": None, "true": True, "false": False}
+_NOT_TEXT = re.compile("[\0\ud800-\udfff]")  # no path, codec or output takes these
 _FLOAT = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
 
 
@@ -48,7 +49,7 @@ class Document:
         """Apply --set's KEY=VALUE."""
         for assignment in assignments:
             key, equals, text = assignment.partition("=")
-            if not (key and equals):
+            if not (key and equals) or _NOT_TEXT.search(assignment):
                 raise NSVNError(f"--set takes KEY=VALUE, not {assignment!r}")
             structured = text.lstrip().startswith(("[", "{", '"', "'"))
             value = Document.parse(text, f"--set {key}").data if structured else scalar(text)
@@ -74,13 +75,15 @@ class Document:
                 f"{self.name} expands to more than {MAX_VALUES:,} values or {MAX_DEPTH} levels"
             )
         if isinstance(node, yaml.ScalarNode):
+            if _NOT_TEXT.search(node.value):
+                raise NSVNError(f"{self.where(place)}: {node.value!r} is not valid text")
             return node.value if node.style else scalar(node.value)
         if isinstance(node, yaml.SequenceNode):
             return [self._value(item, (*place, i), budget) for i, item in enumerate(node.value)]
         mapping: dict[str, Any] = {}
         for key, value in node.value:
             line = key.start_mark.line + 1
-            if not isinstance(key, yaml.ScalarNode):
+            if not isinstance(key, yaml.ScalarNode) or _NOT_TEXT.search(key.value):
                 raise NSVNError(f"{self.name}, line {line}: a key must be plain text")
             if key.value in mapping:
                 raise NSVNError(f"{self.name}, line {line}: the key {key.value!r} is repeated")

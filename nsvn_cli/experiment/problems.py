@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from pathlib import Path
@@ -133,11 +134,11 @@ def _load(name: str, spec: "DatasetSpec", folder: Path) -> tuple[Dataset, int]:
     if spec.normal is not None:
         options = replace(options, task="classification")
     with at(spec.path):
-        dataset = read_dataset(folder / Path(spec.path).expanduser(), options)
+        dataset = read_dataset(folder / os.path.expanduser(spec.path), options)
     if spec.test is None:
         return dataset, 0
     with at(spec.test):
-        test = read_like(folder / Path(spec.test).expanduser(), options, dataset)
+        test = read_like(folder / os.path.expanduser(spec.test), options, dataset)
         return dataset.joined(test), len(test)
 
 
