@@ -25,8 +25,13 @@ class ClusterPool:
             import distributed
         except ImportError:
             raise NSVNError('--scheduler needs Dask: pip install ".[cluster]"') from None
-        logging.getLogger("distributed").setLevel(logging.CRITICAL)
+        for name in ("distributed", "distributed.client", "distributed.utils"):
+            logging.getLogger(name).setLevel(logging.CRITICAL)  # we report what they would
         try:
+            # A client that fails on its address hangs as it closes, so the address is tried first.
+            distributed.comm.get_address_host_port(address)
+            if address.startswith("tls:") and not distributed.Security().tls_ca_file:
+                raise ValueError("Dask's TLS settings name no certificate authority")
             self._client = distributed.Client(
                 address, timeout=_CONNECT_SECONDS, set_as_default=False
             )

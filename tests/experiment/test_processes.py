@@ -176,3 +176,4 @@ def test_a_wrong_scheduler_address_fails_clearly(nsvn):
         address = f"tcp://127.0.0.1:{unused.getsockname()[1]}"
         said = nsvn("run", "table1", "--only=ionosphere", "--scheduler", address, status=1).stderr
     assert f"no Dask scheduler answers at {address}" in said
+    assert "missing port" in nsvn("run", "table1", "--scheduler", "127.0.0.1", status=1).stderr
