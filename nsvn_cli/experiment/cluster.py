@@ -30,7 +30,10 @@ class ClusterPool:
         try:
             # A client that fails on its address hangs as it closes, so the address is tried first.
             distributed.comm.get_address_host_port(address)
-            if address.startswith("tls:") and not distributed.Security().tls_ca_file:
+            if (
+                address.startswith("tls:")
+                and not distributed.Security().get_tls_config_for_role("client")["ca_file"]
+            ):
                 raise ValueError("Dask's TLS settings name no certificate authority")
             self._client = distributed.Client(
                 address, timeout=_CONNECT_SECONDS, set_as_default=False
