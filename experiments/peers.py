@@ -15,6 +15,7 @@ from sklearn.pipeline import make_pipeline
 _HOMES = {
     "SVC": ("sklearn.svm", "SVC"),
     "IntelSVC": ("sklearnex.svm", "SVC"),
+    "IntelSVC32": ("sklearnex.svm", "SVC"),  # the same, given float32
     "IntelSVR": ("sklearnex.svm", "SVR"),
     "RVM": ("fastrvm", "RVC"),
 }
@@ -24,15 +25,19 @@ def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(name)
     base = getattr(import_module(_HOMES[name][0]), _HOMES[name][1])
+    dtype = np.float32 if name.endswith("32") else np.float64
 
     def fit(self: Any, X: Any, y: Any) -> Any:
         self.gamma /= X.shape[1]
         if name.endswith("SVR"):  # the same as standardising the target
             self.C, self.epsilon = self.C * y.std(), self.epsilon * y.std()
             self.tol *= y.std()
-        return base.fit(self, X, y)
+        return base.fit(self, X.astype(dtype, copy=False), y)
 
-    return type(name, (base,), {"fit": fit, "__module__": base.__module__})
+    def predict(self: Any, X: Any) -> Any:
+        return base.predict(self, X.astype(dtype, copy=False))
+
+    return type(name, (base,), {"fit": fit, "predict": predict, "__module__": base.__module__})
 
 
 class NystroemLogistic(ClassifierMixin, BaseEstimator):
