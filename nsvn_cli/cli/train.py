@@ -59,7 +59,7 @@ def train(
     tell(f"Reading {data}")
     with at(data):
         dataset = read_dataset(data, options)
-        dataset.require_two_classes()
+        dataset.require_learnable_target()
     recipe = Recipe.of(settings, "classification" if dataset.classes else "regression")
 
     def fit(rows: "Dataset", purpose: str) -> "Predictor":

@@ -166,11 +166,12 @@ class Dataset:
             schema=replace(self.schema, kinds={k: v for k, v in kinds.items() if k not in names}),
         )
 
-    def require_two_classes(self) -> None:
-        if self.classes is not None and len(self.classes) < 2:
+    def require_learnable_target(self) -> None:
+        if self.classes is not None and len(self.classes) in (1, len(self)):
+            what = f"only one class, {self.classes[0]!r}"
+            what = "a different label in every row" if self.classes[1:] else what
             raise NSVNError(
-                f"the target {self.schema.target!r} holds only one class, {self.classes[0]!r}. "
-                "Is another column the target?"
+                f"the target {self.schema.target!r} holds {what}. Is another column the target?"
             )
 
     def fingerprint(self) -> str:

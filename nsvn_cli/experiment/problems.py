@@ -89,7 +89,7 @@ def pose(
     """Load the data, and check the spec against it."""
     dataset, test_rows = _load(name, spec, folder)
     dataset, groups = _without_group(dataset, spec.group)
-    dataset.require_two_classes()
+    dataset.require_learnable_target()
     task: Task = "regression" if dataset.classes is None else "classification"
     if spec.normal is not None or spec.task == "novelty":
         task, dataset = "novelty", _as_novelty(dataset, spec.normal)

@@ -131,6 +131,7 @@ def test_no_output_can_be_an_input_and_a_failure_keeps_the_old_file(nsvn, traine
         "predict churn.nsvn churn.csv --out churn.nsvn",
         "export churn.nsvn --out churn.nsvn",
         "train churn.csv --target lefty",
+        "train churn.csv --target customer",
         "train churn.csv --set kernel=os.system",
         "predict churn.nsvn bad.csv --out same.csv",
     ):
