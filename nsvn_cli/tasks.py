@@ -21,6 +21,11 @@ def varying(low: Array, high: Array) -> Array:
     return high - low > 4 * np.finfo(float).eps * np.maximum(np.abs(low), np.abs(high))
 
 
+def thinning(rows: int, most: int) -> slice:
+    """At most so many rows, evenly spaced: a sample that takes no random draw."""
+    return slice(None, None, -(-rows // most))
+
+
 def code_classes(y: Array, classes: int) -> Array:
     """Targets of ±1, (rows, outputs): one output for two classes, else one per class."""
     outputs = np.arange(classes)[1:] if classes == 2 else np.arange(classes)

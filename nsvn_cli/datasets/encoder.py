@@ -11,7 +11,7 @@ import numpy as np
 from nsvn_cli.datasets.limits import MAX_CATEGORIES, within
 from nsvn_cli.datasets.table import Labels, Table
 from nsvn_cli.errors import NSVNError, at, listing
-from nsvn_cli.tasks import Array, varying
+from nsvn_cli.tasks import Array, thinning, varying
 
 _ID_NAME = re.compile(
     r"(?i:(^|[\W_])(id|uid|index|idx|row ?(num(ber)?|no)?)$|^id[\W_])|[a-z]I[dD]$"
@@ -64,7 +64,7 @@ class Encoder:
             reasons = listing(f"{name} ({why})" for name, why in left_out.items())
             raise NSVNError(f"no column is left to learn from: {reasons or 'all are ignored'}")
 
-        sample = X[:: -(-len(X) // 10_000)][:, used]
+        sample = X[thinning(len(X), 10_000)][:, used]
         fill = np.sort(sample, axis=0)[(~np.isnan(sample)).sum(axis=0) // 2, np.arange(len(used))]
         fill = np.where(np.isnan(fill), low[used], fill)
         names = [table.names[j] for j in used]

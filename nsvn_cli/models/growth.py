@@ -11,7 +11,7 @@ from nsvn_cli.models.network import Network
 from nsvn_cli.models.recipe import MAX_SUPPORTS
 from nsvn_cli.models.rows import Rows
 from nsvn_cli.models.trainer import Trainer
-from nsvn_cli.tasks import Array, decide
+from nsvn_cli.tasks import Array, decide, thinning
 
 FEWEST_ROWS = 30  # below this, held-out rows would say nothing
 _PRICE = 0.01  # the share of the held-out loss that a doubling must gain
@@ -146,7 +146,7 @@ def calibrated(network: Network, loss: Loss, rows: Rows) -> Network:
         return replace(network, odds=loss.odds)
     from scipy.optimize import minimize_scalar
 
-    rows = rows[np.arange(0, len(rows), -(-len(rows) // 10_000))]
+    rows = rows[thinning(len(rows), 10_000)]
     scores = network.scores(rows.X)
 
     def cost(log_odds: float) -> float:  # the penalty keeps separable rows from giving certainty

@@ -9,7 +9,7 @@ from numpy.random import Generator
 from nsvn_cli.errors import NSVNError, require_count, require_number, require_positive
 from nsvn_cli.models.gaussian import Gaussian
 from nsvn_cli.models.kernel import Backward, Gradient, Kernel
-from nsvn_cli.tasks import Array
+from nsvn_cli.tasks import Array, thinning
 
 
 @dataclass(frozen=True)
@@ -213,7 +213,7 @@ def _median_distance(X: Array, metric: str) -> float:
     """Over the pairs of unequal rows, among at most 1,000 rows."""
     from scipy.spatial.distance import pdist
 
-    distances = pdist(X[:: -(-len(X) // 1000)], metric)
+    distances = pdist(X[thinning(len(X), 1000)], metric)
     return float(np.median(distances[distances > 0])) if distances.any() else 1.0
 
 

@@ -9,7 +9,7 @@ from numpy.random import Generator
 from nsvn_cli.errors import require_count
 from nsvn_cli.models.gaussian import Gaussian, bell, lift_centres, lift_rows
 from nsvn_cli.models.kernel import Backward, Gradient
-from nsvn_cli.tasks import Array
+from nsvn_cli.tasks import Array, thinning
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +35,7 @@ class Metric(Gaussian):
     def start(self, X: Array, rng: Generator) -> Self:
         if self.projection is not None:
             return self
-        sample = X[:: -(-len(X) // 10_000)]
+        sample = X[thinning(len(X), 10_000)]
         axes = _principal_axes(sample, self.rank, rng)
         variance = float((sample @ axes).var(axis=0).sum()) or 1
         projection = (axes * np.sqrt(0.5 / variance)).astype(X.dtype)

@@ -20,7 +20,7 @@ class Rows:
     def __len__(self) -> int:
         return len(self.X)
 
-    def __getitem__(self, index: Array) -> "Rows":
+    def __getitem__(self, index: Array | slice) -> "Rows":
         weights = self.weights[index]
         parts = self.X[index], self.targets[index], weights / weights.sum(), self.origin[index]
         return Rows(*parts, self.regression)

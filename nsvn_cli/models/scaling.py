@@ -1,11 +1,10 @@
 """The scaling in front of the metric kernel, which spares the user from scaling anything."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
-from nsvn_cli.tasks import Array, varying
+from nsvn_cli.tasks import Array, thinning, varying
 
 _HEAVY = 8  # the kurtosis above which a column's tails are tamed; a normal column has 3
 
@@ -39,11 +38,7 @@ class Scaling:
     def invert(self, U: Array) -> Array:
         U = U + self.shift
         U[:, self.tamed] = np.sinh(np.clip(U[:, self.tamed] / self.height, -40, 40))
-        return self.centre + U * self._unit
-
-    @cached_property
-    def _unit(self) -> Array:
-        return _reciprocal(self.factor)
+        return self.centre + U * _reciprocal(self.factor)
 
 
 def _learn(X: Array) -> tuple[Array, ...]:
@@ -51,7 +46,7 @@ def _learn(X: Array) -> tuple[Array, ...]:
     low, high = U.min(axis=1), U.max(axis=1)
     two_valued = ((low[:, None] == U) | (high[:, None] == U)).all(axis=1)
     # The median is a value of the column, so subtracting it is exact however far from 0 it lies.
-    sample = np.sort(U[:, :: -(-len(X) // 5000)], axis=1)
+    sample = np.sort(U[:, thinning(len(X), 5000)], axis=1)
     centre = sample[:, sample.shape[1] // 2]
     U -= centre[:, None]
     # The mean distance suits a column of mostly zeros; the quantile survives a wild outlier.
