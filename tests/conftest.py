@@ -48,7 +48,7 @@ class InlinePool:
         future.set_result(json.loads(json.dumps(run_job(job, problem))))
         return future
 
-    def collect(self, future):
+    def collect(self, future, job):
         return future.result()
 
     def close(self):

@@ -42,7 +42,6 @@ class ClusterPool:
             raise NSVNError(f"no Dask scheduler answers at {address}: {error}") from error
         self._executor = self._client.get_executor(pure=False)
         self._problems: dict[str, Any] = {}
-        self._jobs: dict[Future, Job] = {}
         try:
             self._client.wait_for_workers(1, timeout=_FIRST_WORKER_SECONDS)
         except TimeoutError:
@@ -56,12 +55,9 @@ class ClusterPool:
                 _hold, problem, key=f"data-{problem.key}"
             )
         unlimited = replace(job, series=replace(job.series, time_limit=None))
-        future = self._executor.submit(_run, unlimited, self._problems[problem.key], __version__)
-        self._jobs[future] = job
-        return future
+        return self._executor.submit(_run, unlimited, self._problems[problem.key], __version__)
 
-    def collect(self, future: Future) -> Record:
-        job = self._jobs.pop(future)
+    def collect(self, future: Future, job: Job) -> Record:
         try:
             return future.result()
         except Exception as error:

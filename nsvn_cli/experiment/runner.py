@@ -17,7 +17,7 @@ class Pool(Protocol):
 
     def submit(self, job: Job, problem: Problem) -> Future: ...
 
-    def collect(self, future: Future) -> Record | None:
+    def collect(self, future: Future, job: Job) -> Record | None:
         """None if the job did not start, and has to be submitted again."""
 
     def close(self) -> None: ...
@@ -73,7 +73,7 @@ def run_jobs(
         except Empty:
             continue
         job = running.pop(future)
-        if record := pool.collect(future):
+        if record := pool.collect(future, job):
             yield finish(record)
         else:
             queue.appendleft(job)

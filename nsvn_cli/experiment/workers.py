@@ -27,7 +27,7 @@ class LocalPool:
         # Else glibc hands every freed block back to the system, and faults it in again.
         self._env["MALLOC_TOP_PAD_"] = str(2**26)
         self._idle: list[tuple[Any, Problem | None]] = []  # each with the dataset that it holds
-        self._busy: dict[Future, tuple[Any, Problem, Job, float]] = {}
+        self._busy: dict[Future, tuple[Any, Problem, float]] = {}
 
     def submit(self, job: "Job", problem: "Problem") -> Future:
         from loky import BrokenProcessPool, ProcessPoolExecutor
@@ -40,13 +40,13 @@ class LocalPool:
             future = executor.submit(_run, job, None if held is problem else problem)
         except BrokenProcessPool:  # it died while it had no job
             return self.submit(job, problem)
-        self._busy[future] = executor, problem, job, time.monotonic()
+        self._busy[future] = executor, problem, time.monotonic()
         return future
 
-    def collect(self, future: Future) -> dict[str, Any] | None:
+    def collect(self, future: Future, job: "Job") -> dict[str, Any] | None:
         from loky import BrokenProcessPool
 
-        executor, problem, job, started = self._busy.pop(future)
+        executor, problem, started = self._busy.pop(future)
         try:
             record = future.result()
         except BrokenProcessPool:
@@ -80,7 +80,7 @@ def _follow(parent: int) -> None:
 
 
 def _load_libraries() -> None:
-    """Their objects live for ever, and the collector would spend a fifth of the import on them."""
+    """Their objects live for ever, so the collector need not scan them."""
     gc.disable()
     import sklearn.svm  # noqa: F401
 
