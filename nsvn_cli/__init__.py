@@ -6,14 +6,14 @@ Names load on first use, because importing scikit-learn takes a second.
 from importlib import import_module
 from typing import Any
 
-__version__ = "0.1.0"
+__version__ = "0.2.0.dev0"
 
 _HOMES = {
-    "NSVNClassifier": "models.estimators",
-    "NSVNRegressor": "models.estimators",
+    "NSVNClassifier": "estimators",
+    "NSVNRegressor": "estimators",
     "Network": "models.network",
     "SVM": "models.svm",
-    "Kernel": "models.kernel",
+    "Kernel": "models.kernels.base",
     "MarginLoss": "models.losses",
     "check_kernel": "models.checks",
     "check_loss": "models.checks",

@@ -3,8 +3,6 @@
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
-from math import isfinite
-from numbers import Integral, Real
 
 
 class NSVNError(ValueError):
@@ -27,25 +25,6 @@ def unknown(what: str, name: object, valid: Collection[str]) -> NSVNError:
     nearest = get_close_matches(str(name), valid, n=1)
     hint = f"Did you mean {nearest[0]!r}?" if nearest else f"Choose from: {listing(valid, 20)}."
     return NSVNError(f"unknown {what} {name!r}. {hint if valid else 'There are none.'}")
-
-
-def require_number(name: str, value: object, least: float | None = None) -> None:
-    """Refuse anything but a finite number, of at least `least` if that is given."""
-    if isinstance(value, bool) or not isinstance(value, Real) or not isfinite(value):
-        raise NSVNError(f"{name} must be a finite number, not {value!r}")
-    if least is not None and value < least:
-        raise NSVNError(f"{name} must be at least {least:g}, not {value!r}")
-
-
-def require_positive(name: str, value: object) -> None:
-    require_number(name, value)
-    if value <= 0:  # type: ignore[operator]
-        raise NSVNError(f"{name} must be above 0, not {value!r}")
-
-
-def require_count(name: str, value: object, most: int) -> None:
-    if isinstance(value, bool) or not isinstance(value, Integral) or not 1 <= int(value) <= most:
-        raise NSVNError(f"{name} must be a whole number from 1 to {most:,}, not {value!r}")
 
 
 @contextmanager

@@ -14,8 +14,9 @@ from click.testing import CliRunner
 from hypothesis import HealthCheck, settings
 
 from nsvn_cli.cli import main
-from nsvn_cli.experiment import plugins, workers
-from nsvn_cli.experiment.guard import run_job
+from nsvn_cli.runner.execution import workers
+from nsvn_cli.runner.execution.guard import run_job
+from nsvn_cli.runner.spec import plugins
 
 common = {"deadline": None, "database": None, "suppress_health_check": list(HealthCheck)}
 settings.register_profile("quick", max_examples=60, derandomize=True, **common)

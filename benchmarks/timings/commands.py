@@ -14,8 +14,8 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
 from nsvn_cli import NSVNClassifier, save_model
-from nsvn_cli.datasets import catalogue
-from nsvn_cli.datasets.encoder import Encoder
+from nsvn_cli.datasets import cache, catalogue
+from nsvn_cli.tables.encoder import Encoder
 from timings.measure import NSVN, beside, process, python, seconds, shown, table
 
 TRAIN = """
@@ -71,7 +71,7 @@ def commands():
 def onnx():
     yield "dataset", "ours, 2,000 rows", "SVC", "faster", "ours, one row", "SVC", "ours, kB", "SVC"
     for name, (C, gamma) in TUNED.items():
-        dataset = catalogue.load(catalogue.entry(name))
+        dataset = cache.load(catalogue.entry(name))
         X = Encoder.learn(dataset.table, False, len(dataset))(dataset.table)
         X, new, y, _ = train_test_split(
             StandardScaler().fit_transform(X), dataset.y, test_size=0.2, random_state=0

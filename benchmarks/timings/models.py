@@ -9,7 +9,7 @@ from sklearn.svm import SVC, SVR
 
 from nsvn_cli import NSVNClassifier, NSVNRegressor, load_model, save_model
 from nsvn_cli.models.losses import LOSSES
-from nsvn_cli.models.parts import KERNELS
+from nsvn_cli.models.parts import EMBEDDINGS, KERNELS
 from nsvn_cli.models.supports import SUPPORTS
 from timings.measure import beside, points, seconds, shown
 
@@ -22,7 +22,8 @@ def parts():
         "200 rows, all",
         "20,000 rows, all",
     )
-    for setting, names in (("kernel", KERNELS), ("loss", LOSSES), ("supports", SUPPORTS)):
+    kernels = EMBEDDINGS | KERNELS
+    for setting, names in (("kernel", kernels), ("loss", LOSSES), ("supports", SUPPORTS)):
         for name in names:
             times = []
             for learn in ("weights", "all"):

@@ -20,12 +20,12 @@ methods: {a: {model: sklearn.dummy.DummyClassifier}}
 # The same jobs, one after the other, with nothing around them.
 WORK = """
 from pathlib import Path
-from nsvn_cli.experiment.evaluate import evaluate
-from nsvn_cli.experiment.jobs import Job
-from nsvn_cli.experiment.plan import make_plan
+from nsvn_cli.runner.execution.evaluate import compute
+from nsvn_cli.runner.spec.jobs import Job
+from nsvn_cli.runner.spec.plan import make_plan
 (part,) = make_plan(Path("e.yaml"), [], []).parts
 for repeat in range(10000):
-    evaluate(Job(part.series[0], repeat), part.problem)
+    compute(Job(part.series[0], repeat), part.problem)
 """
 GRID_SEARCH = """
 import numpy as np

@@ -43,7 +43,7 @@ def fetch(names: tuple[str, ...], source: Path | None, offline: bool, show: bool
 def _get(item: "Entry", source: Path | None, offline: bool) -> str:
     from tqdm import tqdm
 
-    from nsvn_cli.datasets import catalogue, download
+    from nsvn_cli.datasets import cache, download
 
     if item.sklearn:
         return "comes with scikit-learn"
@@ -52,7 +52,7 @@ def _get(item: "Entry", source: Path | None, offline: bool) -> str:
         return f"verified, and stored from {source}"
     if item.cached.exists():
         try:
-            catalogue.load(item)
+            cache.load(item)
             return "already fetched"
         except NSVNError:
             tell(f"{item.name}: the stored copy is damaged, and will be replaced")

@@ -32,7 +32,7 @@ def predict(
     If DATA has the target column, the score goes to standard error.
     """
     from nsvn_cli.predictor.modelfile import load_model
-    from nsvn_cli.predictor.streaming import predict_file
+    from nsvn_cli.predictor.stream import predict_file
 
     spare(out, model, data)
     options, _ = split_settings(assignments, [], without=["target", "task", "columns"])
@@ -50,7 +50,7 @@ def predict(
         tell(f"Warning: {INERT_NOTICE}")
     if tally.unscored:
         tell(f"No score: {tally.unscored}")
-    elif tally.scored:
-        mean = tally.loss / tally.scored
-        score = f"RMSE {mean**0.5:.4g}" if predictor.classes is None else f"Error {mean:.2%}"
-        tell(f"{score} on {tally.scored:,} rows")
+    elif rows := tally.score.rows:
+        value = tally.score.value
+        score = f"RMSE {value:.4g}" if predictor.classes is None else f"Error {value:.2%}"
+        tell(f"{score} on {rows:,} rows")

@@ -25,8 +25,8 @@ def report(
     folder: Path | None, form: str | None, out: Path | None, plot: str | None, times: bool
 ) -> None:
     """Report on the run in DIR, finished or not. With no DIR, take the latest under results/."""
-    from nsvn_cli.experiment.results import JOBS, MANIFEST, latest, read_results
     from nsvn_cli.report.summary import summarize
+    from nsvn_cli.runner.results.folder import JOBS, MANIFEST, latest, read_results
 
     form = form or format_for(out.suffix if out else "")
     if form in ("pdf", "png") and out is None:

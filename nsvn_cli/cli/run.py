@@ -8,9 +8,10 @@ import click
 from nsvn_cli.cli.terminal import output, printable, set_option, tell
 
 if TYPE_CHECKING:
-    from nsvn_cli.experiment.jobs import Job, Record
-    from nsvn_cli.experiment.plan import Plan
-    from nsvn_cli.experiment.runner import Pool
+    from nsvn_cli.runner.execution.dispatch import Pool
+    from nsvn_cli.runner.results import Record
+    from nsvn_cli.runner.spec.jobs import Job
+    from nsvn_cli.runner.spec.plan import Plan
 
 
 @click.command(short_help="Run an experiment, or what is missing of it.")
@@ -45,9 +46,10 @@ def run(
 
     FILE is looked for as given, then in ./experiments, then among the packaged experiments.
     """
-    from nsvn_cli.experiment import results
-    from nsvn_cli.experiment.plan import locate, make_plan
-    from nsvn_cli.experiment.runner import missing_jobs
+    from nsvn_cli.runner.execution.dispatch import missing_jobs
+    from nsvn_cli.runner.results import folder as results
+    from nsvn_cli.runner.spec.manifest import describe
+    from nsvn_cli.runner.spec.plan import locate, make_plan
 
     if scheduler and workers:
         raise click.UsageError("--jobs is for this machine: a cluster has its own workers")
@@ -69,7 +71,7 @@ def run(
         if dry_run:
             return _list(plan, jobs)
         with closing(_pool(plan, workers, scheduler if jobs else None)) as pool:
-            manifest = results.describe(plan)
+            manifest = describe(plan)
             failures = _work(plan, jobs, records, pool, folder, manifest)
 
     from nsvn_cli.report.formats import render
@@ -86,10 +88,10 @@ def run(
 
 def _pool(plan: "Plan", workers: int | None, scheduler: str | None) -> "Pool":
     if scheduler is None:
-        from nsvn_cli.experiment.workers import LocalPool
+        from nsvn_cli.runner.execution.workers import LocalPool
 
         return LocalPool(workers, max(part.settings.threads for part in plan.parts))
-    from nsvn_cli.experiment.cluster import ClusterPool
+    from nsvn_cli.runner.execution.cluster import ClusterPool
 
     if any(series.time_limit for part in plan.parts for series in part.series):
         tell("Warning: time_limit holds on one machine only, not on a cluster")
@@ -106,8 +108,8 @@ def _work(
 ) -> int:
     from tqdm import tqdm
 
-    from nsvn_cli.experiment.results import appending
-    from nsvn_cli.experiment.runner import run_jobs
+    from nsvn_cli.runner.execution.dispatch import run_jobs
+    from nsvn_cli.runner.results.folder import appending
 
     failures = 0
     bar = tqdm(total=len(jobs), unit="job", leave=False, smoothing=0.05, disable=None)

@@ -14,7 +14,7 @@ from nsvn_cli.errors import NSVNError, unknown
 from nsvn_cli.files import replacing
 
 if TYPE_CHECKING:
-    from nsvn_cli.datasets.table import ReadOptions
+    from nsvn_cli.tables.table import ReadOptions
 
 FILE = click.Path(dir_okay=False, path_type=Path)
 PATH = click.Path(path_type=Path)
@@ -65,12 +65,12 @@ def split_settings(
     assignments: Sequence[str], own: Sequence[str], without: Sequence[str] = ()
 ) -> tuple["ReadOptions", dict[str, Any]]:
     """From --set: the reader's options, and the values of the command's `own` keys."""
-    from nsvn_cli.datasets.table import ReadOptions
+    from nsvn_cli.tables.table import ReadOptions
 
     if not assignments:
         return ReadOptions(), {}
-    from nsvn_cli.experiment.document import Document
-    from nsvn_cli.experiment.schema import validate
+    from nsvn_cli.runner.spec.document import Document
+    from nsvn_cli.runner.spec.schema import validate
 
     document = Document("--set", {})
     document.set(assignments)

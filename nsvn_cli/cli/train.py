@@ -6,13 +6,14 @@ from typing import TYPE_CHECKING
 
 import click
 
-from nsvn_cli.cli.terminal import FILE, PATH, printable, set_option, spare, split_settings, tell
-from nsvn_cli.errors import NSVNError, at, listing, require_count
+from nsvn_cli.cli.terminal import FILE, printable, set_option, spare, split_settings, tell
+from nsvn_cli.errors import NSVNError, at, listing
+from nsvn_cli.settings import require_count
 
 if TYPE_CHECKING:
-    from nsvn_cli.datasets.table import Dataset
+    from nsvn_cli.predictor.assess import Assessment
     from nsvn_cli.predictor.predictor import Predictor
-    from nsvn_cli.predictor.training import Assessment
+    from nsvn_cli.tables.table import Dataset
 
 
 @click.command(short_help="Train a small model on a file.")
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
 )
 @click.option(
     "--test",
-    type=PATH,
+    type=FILE,
     metavar="DATA",
     help="Measure the model on this file.  [default: on a fifth of DATA]",
 )
@@ -41,10 +42,11 @@ def train(
 
     DATA is CSV, TSV, space-separated text, xlsx, Parquet, ARFF or LIBSVM, gzipped or not.
     """
-    from nsvn_cli.datasets.reader import read_dataset
-    from nsvn_cli.models.recipe import DEFAULTS, Recipe
+    from nsvn_cli.models.fitting.recipe import DEFAULTS, Recipe
+    from nsvn_cli.predictor.assess import assess
+    from nsvn_cli.predictor.fit import fit_predictor, read_test, set_aside
     from nsvn_cli.predictor.modelfile import save_model
-    from nsvn_cli.predictor.training import assess, fit_predictor, read_test, set_aside
+    from nsvn_cli.tables.load import read_dataset
 
     stem = Path(data.name.removesuffix(".gz")).stem
     out = out or Path(f"{'model' if stem == '-' else stem}.nsvn")
@@ -126,12 +128,13 @@ def _progress(regression: bool, m: int, error: float) -> None:
 def _scores(result: "Assessment", where: str) -> dict[str, list[str]]:
     classes = bool(result.recalls)
     shown = "{:.2%}".format if classes else "{:.4g}".format
-    low, high = map(shown, result.interval)
+    low, high = map(shown, result.score.interval)
+    rows_of = f"{result.score.rows:,} {where}"
     scores = {
         "Error" if classes else "RMSE": [
-            f"{shown(result.score)} (95% interval {low} to {high}) on {result.rows:,} {where}",
-            f"{shown(result.linear)} for a linear model",
-            f"{shown(result.constant)} for the {'majority class' if classes else 'mean'}",
+            f"{shown(result.score.value)} (95% interval {low} to {high}) on {rows_of}",
+            f"{shown(result.linear.value)} for a linear model",
+            f"{shown(result.constant.value)} for the {'majority class' if classes else 'mean'}",
         ]
     }
     found = [f"{label}: {share:.1%} of {rows:,}" for label, (share, rows) in result.recalls.items()]

@@ -1,1 +1,1 @@
-"""The catalogue, file readers, column encoding and splits."""
+"""The datasets known by name: their catalogue, their download and their cache."""

@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path, PurePosixPath
 
-from nsvn_cli.datasets.limits import within
 from nsvn_cli.errors import NSVNError
+from nsvn_cli.tables.limits import within
 
 
 def is_container(path: Path) -> bool:

@@ -8,9 +8,9 @@ import numpy as np
 
 from nsvn_cli.datasets.archives import is_container, members
 from nsvn_cli.datasets.catalogue import Entry
-from nsvn_cli.datasets.reader import read_dataset, read_like
-from nsvn_cli.datasets.table import Dataset, Labels, ReadOptions
 from nsvn_cli.errors import NSVNError
+from nsvn_cli.tables.load import read_dataset, read_like
+from nsvn_cli.tables.table import Dataset, Labels, ReadOptions
 
 
 def bundled_copy(item: Entry) -> Dataset:

@@ -7,7 +7,8 @@ from tempfile import TemporaryDirectory
 
 import requests
 
-from nsvn_cli.datasets.catalogue import Entry, store
+from nsvn_cli.datasets.cache import store
+from nsvn_cli.datasets.catalogue import Entry
 from nsvn_cli.datasets.copies import bundled_copy, read_copy
 from nsvn_cli.errors import NSVNError, at
 

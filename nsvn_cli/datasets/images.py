@@ -10,10 +10,10 @@ import numpy as np
 from PIL import Image
 from scipy.ndimage import gaussian_filter
 
+from nsvn_cli.arrays import Array
 from nsvn_cli.datasets.archives import members
-from nsvn_cli.datasets.table import Dataset, Labels
 from nsvn_cli.errors import NSVNError
-from nsvn_cli.tasks import Array
+from nsvn_cli.tables.table import Dataset, Labels
 
 BINS = 7
 _SUFFIXES = {".jpg", ".jpeg", ".png", ".gif", ".bmp", ".tif", ".tiff", ".webp", ".ppm", ".pgm"}

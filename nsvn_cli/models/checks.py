@@ -5,9 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from nsvn_cli.arrays import Array
 from nsvn_cli.errors import NSVNError
-from nsvn_cli.models.parts import make_kernel, make_loss
-from nsvn_cli.tasks import Array, code_classes
+from nsvn_cli.models.kernels.base import INPUTS, SUPPORTS
+from nsvn_cli.models.parts import make_loss, make_similarity
+from nsvn_cli.targets import code_classes
 
 
 def check_kernel(kernel: Any, X: Array | None = None) -> None:
@@ -17,18 +19,21 @@ def check_kernel(kernel: Any, X: Array | None = None) -> None:
     """
     rng = np.random.default_rng(0)
     X = rng.uniform(0.1, 1, (8, 3)) if X is None else np.asarray(X, float)[:20]
-    kernel = make_kernel(kernel).start(X, rng)
+    kernel = make_similarity(kernel)[1].start(X, rng)
     if not kernel.trainable:
         raise NSVNError("this kernel has no gradient to check")
-    S = kernel.place(np.vstack([X[:2], (X[:2] + X[-2:]) / 2]))
-    G = rng.normal(size=(len(X), len(S)))
+    S = np.vstack([X[:2], (X[:2] + X[-2:]) / 2])
+    G, arguments = rng.normal(size=(len(X), len(S))), {INPUTS: X, SUPPORTS: S}
     for name, claimed in kernel.differentiate(X, S)[1](G).items():
 
         def total(value: Array, name: str = name) -> float:
-            K = kernel(X, value) if name == "supports" else kernel.holding({name: value})(X, S)
-            return float((G * K).sum())
+            if name in arguments:
+                return float((G * kernel(*(arguments | {name: value}).values())).sum())
+            return float((G * kernel.with_params({name: value})(X, S)).sum())
 
-        _compare(name, claimed, total, S if name == "supports" else getattr(kernel, name))
+        _compare(
+            name, claimed, total, arguments[name] if name in arguments else getattr(kernel, name)
+        )
 
 
 def check_loss(loss: Any) -> None:

@@ -7,15 +7,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nsvn_cli.errors import NSVNError, require_positive
-from nsvn_cli.tasks import Array, softmax
+from nsvn_cli.arrays import Array
+from nsvn_cli.errors import NSVNError
+from nsvn_cli.settings import require_positive
+from nsvn_cli.targets import softmax
 
 
 class Loss:
     """What the solvers ask of a loss."""
 
     #: Scores × this are log-odds. None means that the factor is fitted after training.
-    odds: float | None = None
+    logit_scale: float | None = None
     regression = False
 
     def cost(self, scores: Array, targets: Array) -> Array:
@@ -79,7 +81,7 @@ class TanhSquared(MarginLoss):
 class Exponential(MarginLoss):
     """AdaBoost's exp(−m). Below m = −30 it follows its tangent, so that it cannot overflow."""
 
-    odds = 2.0
+    logit_scale = 2.0
 
     def value(self, margin: Array) -> Array:
         return -self.slope(margin) * (1 + np.maximum(-30 - margin, 0))
@@ -95,7 +97,7 @@ class Exponential(MarginLoss):
 class LogitBoost(MarginLoss):
     """log₂(1 + exp(−2m))."""
 
-    odds = 2.0
+    logit_scale = 2.0
 
     def value(self, margin: Array) -> Array:
         return _softplus(-2 * margin) / np.log(2)
@@ -155,7 +157,7 @@ class Squared(Loss):
 class Logistic(Loss):
     """−log p(y): a sigmoid of one output, or a softmax over several. It is not in the paper."""
 
-    odds = 1.0
+    logit_scale = 1.0
 
     def cost(self, scores: Array, targets: Array) -> Array:
         if scores.shape[-1] == 1:

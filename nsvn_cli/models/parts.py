@@ -3,16 +3,20 @@
 from collections.abc import Mapping
 from dataclasses import fields, is_dataclass
 from inspect import signature
-from typing import Any, TypeVar
+from typing import Any
 
 from nsvn_cli.errors import NSVNError, unknown
-from nsvn_cli.models.kernel import Fixed, Kernel
-from nsvn_cli.models.kernels import MLP, RBF, Histogram, Linear, Perceptron, Polynomial
+from nsvn_cli.models.embeddings.base import Embedding, Identity
+from nsvn_cli.models.embeddings.projection import Projection
+from nsvn_cli.models.kernels.base import Fixed, Kernel
+from nsvn_cli.models.kernels.classic import Histogram, Linear, Perceptron, Polynomial
+from nsvn_cli.models.kernels.gaussian import RBF, Gaussian
+from nsvn_cli.models.kernels.mlp import MLP
 from nsvn_cli.models.losses import LOSSES, Loss
-from nsvn_cli.models.metric import Metric
 
+# As the setting `kernel`, the name of an embedding means the Gaussian kernel behind it.
+EMBEDDINGS: dict[str, type[Embedding]] = {"metric": Projection}
 KERNELS: dict[str, type[Kernel]] = {
-    "metric": Metric,
     "rbf": RBF,
     "histogram": Histogram,
     "linear": Linear,
@@ -21,18 +25,17 @@ KERNELS: dict[str, type[Kernel]] = {
     "mlp": MLP,
 }
 
-Part = TypeVar("Part")
 
-
-def make_kernel(spec: Any, default: str = "rbf") -> Kernel:
+def make_similarity(spec: Any, default: str = "rbf") -> tuple[Embedding, Kernel]:
     """From a name, a class, {"name": either, option: value}, an instance or a function."""
     if isinstance(spec, Mapping):
         spec = {"name": default, **spec}
     if isinstance(spec, Mapping) and list(spec) == ["name"]:
         spec = spec["name"]
     if callable(spec) and not isinstance(spec, type | Kernel):
-        return Fixed(spec)
-    return _make("kernel", spec, KERNELS, Kernel)
+        return Identity(), Fixed(spec)
+    part = _make("kernel", spec, EMBEDDINGS | KERNELS, Kernel)
+    return (part, Gaussian()) if isinstance(part, Embedding) else (Identity(), part)
 
 
 def make_loss(spec: Any) -> Loss:
@@ -51,7 +54,7 @@ def scalar_options(kernel: Kernel) -> dict[str, Any]:
     return {name: value for name, value in values.items() if isinstance(value, int | float)}
 
 
-def _make(what: str, spec: Any, table: Mapping[str, type[Part]], base: type[Part]) -> Part:
+def _make(what: str, spec: Any, table: Mapping[str, type], base: type) -> Any:
     if isinstance(spec, base):
         return spec
     options = dict(spec) if isinstance(spec, Mapping) else {"name": spec}
@@ -60,7 +63,7 @@ def _make(what: str, spec: Any, table: Mapping[str, type[Part]], base: type[Part
         if kind not in table:
             raise unknown(what, kind, table)
         kind = table[kind]
-    if not (isinstance(kind, type) and issubclass(kind, base)):
+    elif not (isinstance(kind, type) and issubclass(kind, base)):
         raise NSVNError(
             f"{kind!r} is not a {what}: name one of {', '.join(table)}, "
             f"or a subclass of {base.__name__}"

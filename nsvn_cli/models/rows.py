@@ -5,30 +5,41 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.random import Generator
 
-from nsvn_cli.models.network import blocks
-from nsvn_cli.tasks import Array, decide
+from nsvn_cli.arrays import Array, blocks
+from nsvn_cli.errors import NSVNError
+from nsvn_cli.models import tuning
+from nsvn_cli.targets import Decision
 
 
 @dataclass(frozen=True, eq=False)
-class Rows:
+class TrainingSet:
     X: Array
     targets: Array  # (rows, outputs)
     weights: Array  # they sum to 1
-    origin: Array  # each row's number in the caller's data
-    regression: bool
+    indices: Array  # each row's number in the caller's data
+    classes: Array | None  # None for regression
 
     def __len__(self) -> int:
         return len(self.X)
 
-    def __getitem__(self, index: Array | slice) -> "Rows":
+    def __getitem__(self, index: Array | slice) -> "TrainingSet":
         weights = self.weights[index]
-        parts = self.X[index], self.targets[index], weights / weights.sum(), self.origin[index]
-        return Rows(*parts, self.regression)
+        parts = self.X[index], self.targets[index], weights / weights.sum(), self.indices[index]
+        return TrainingSet(*parts, self.classes)
+
+    @property
+    def regression(self) -> bool:
+        return self.classes is None
 
     @property
     def y(self) -> Array:
         """Values, or class codes."""
-        return self.targets[:, 0] if self.regression else decide(self.targets)
+        return Decision(self.classes)(self.targets)
+
+    def inputs_at(self, indices: Array) -> Array:
+        """The rows of X that have these numbers in the caller's data."""
+        order = np.argsort(self.indices)
+        return self.X[order[np.searchsorted(self.indices, indices, sorter=order)]]
 
     def sample(self, most: int, rng: Generator) -> Array:
         """The numbers of at most so many rows, at random."""
@@ -42,6 +53,8 @@ def distinct(X: Array, y: Array, weights: Array) -> tuple[Array, Array]:
     offset of the input, which a hash's would, and it costs one number a row.
     """
     kept = np.flatnonzero(weights)
+    if not len(kept):
+        raise NSVNError("every row has a weight of zero")
     if len(kept) < len(X):
         X, y, weights = X[kept], y[kept], weights[kept]
     low = X.min(axis=0).astype(float)
@@ -68,6 +81,6 @@ def copies(X: Array, index: Array, counts: Array) -> Array:
     once = np.ones(len(index), int)
     if counts.sum() < 2 * len(index) or np.abs(counts - counts.round()).max() > 1e-6:
         return once
-    if any(len(np.unique(X[index, j])) > 32 for j in range(X.shape[1])):
+    if any(len(np.unique(X[index, j])) > tuning.FEW_VALUES for j in range(X.shape[1])):
         return once
     return np.ceil(counts.round() * min(1, 50_000 / counts.round().sum())).astype(int)

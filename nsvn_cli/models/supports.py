@@ -6,23 +6,23 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.random import Generator
 
+from nsvn_cli.arrays import Array
 from nsvn_cli.models.losses import Loss
 from nsvn_cli.models.network import Network
-from nsvn_cli.models.rows import Rows
-from nsvn_cli.tasks import Array
+from nsvn_cli.models.rows import TrainingSet
 
 
 @dataclass(frozen=True)
 class Search:
-    rows: Rows
+    rows: TrainingSet
     unused: Array  # the numbers of the rows that are not supports yet
     network: Network
     loss: Loss
     rng: Generator
 
     def similarity(self, of: Array, to: Array) -> Array:
-        kernel = self.network.kernel
-        return kernel(self.rows.X[of], kernel.place(self.rows.X[to]))
+        embed = self.network.embedding
+        return self.network.kernel(embed(self.rows.X[of]), embed(self.rows.X[to]))
 
     def candidates(self, most: int) -> Array:
         return self.rng.choice(self.unused, min(most, len(self.unused)), replace=False)
@@ -115,7 +115,7 @@ def boundary(search: Search, count: int) -> Array:
     return search.first_unused(sample[np.lexsort((distance, turn))], count)
 
 
-def _every_class(rows: Rows, most: int, rng: Generator) -> Array:
+def _every_class(rows: TrainingSet, most: int, rng: Generator) -> Array:
     """A sample of row numbers that misses no class, however rare."""
     sample = rows.sample(most, rng)
     return sample if rows.regression else np.union1d(sample, np.unique(rows.y, True)[1])

@@ -7,12 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from nsvn_cli.errors import NSVNError, NSVNWarning, require_number, require_positive, unknown
-from nsvn_cli.models.kernel import Kernel
-from nsvn_cli.models.kernels import RBF, Linear, Perceptron, Polynomial
-from nsvn_cli.models.network import blocks
-from nsvn_cli.models.parts import make_kernel
-from nsvn_cli.tasks import Array, Task
+from nsvn_cli.arrays import Array, blocks
+from nsvn_cli.errors import NSVNError, NSVNWarning, unknown
+from nsvn_cli.models.embeddings.base import Identity
+from nsvn_cli.models.kernels.base import Kernel
+from nsvn_cli.models.kernels.classic import Linear, Perceptron, Polynomial
+from nsvn_cli.models.kernels.gaussian import RBF
+from nsvn_cli.models.parts import make_similarity
+from nsvn_cli.settings import require_number, require_positive
+from nsvn_cli.targets import Decision, Task
 
 _SHARED_ROWS = 3000  # up to here, one Gram matrix serves a whole sweep
 _MOST_GRAM_ROWS = 20_000  # 3.2 GB
@@ -22,12 +25,7 @@ _NATIVE: dict[type, Callable[[Any], dict[str, Any]]] = {
     RBF: lambda k: {"kernel": "rbf", "gamma": k.gamma},
     Linear: lambda k: {"kernel": "linear"},
     Perceptron: lambda k: {"kernel": "sigmoid", "gamma": k.gamma, "coef0": k.offset},
-    Polynomial: lambda k: {
-        "kernel": "poly",
-        "gamma": k.gamma,
-        "coef0": k.offset,
-        "degree": k.degree,
-    },
+    Polynomial: lambda k: _NATIVE[Perceptron](k) | {"kernel": "poly", "degree": k.degree},
 }
 
 # For each task, the settings that each of its machines takes. The first that fits is used.
@@ -57,14 +55,15 @@ class Grams:
         for known, kernel in self._kernels:
             if known == spec:
                 return kernel
-        self._kernels.append((spec, make_kernel(spec).start(self.X, np.random.default_rng(0))))
+        kernel = make_similarity(spec)[1].start(self.X, np.random.default_rng(0))
+        self._kernels.append((spec, kernel))
         self._kept.clear()
-        return self._kernels[-1][1]
+        return kernel
 
     def of(self, kernel: Kernel, rows: Array) -> Array:
         key = id(kernel), id(rows)  # the entry holds on to the rows, so that their id stays theirs
         if key not in self._kept:
-            K, similarity = np.empty((len(rows), len(self.X))), kernel.against(self.X)
+            K, similarity = np.empty((len(rows), len(self.X))), kernel.bind(self.X)
             for block in blocks(*K.shape):
                 K[block] = similarity(rows[block])
             if not np.isfinite(K).all():
@@ -97,8 +96,8 @@ class SVM:
         return svm
 
     def __post_init__(self) -> None:
-        kernel = make_kernel(self.kernel)
-        if kernel.scaled or not kernel.symmetric:
+        embedding, kernel = make_similarity(self.kernel)
+        if embedding != Identity() or not kernel.symmetric:
             raise NSVNError("an SVM needs a fixed, symmetric kernel, and this one must be learned")
         if self.C is not None:
             require_positive("C", self.C)
@@ -131,16 +130,13 @@ class SVM:
             settings["C"] = _HARD_C
         # If no α reached C, then the same solution is optimal for every larger C.
         plain = name == "SVC" and list(settings) == ["C"]
-        if (
-            plain
-            and (known := shared.unbounded.get(id(kernel)))
-            and settings["C"] >= known.machine.C
-        ):
+        known = shared.unbounded.get(id(kernel))
+        if plain and known and settings["C"] >= known.machine.C:
             return known
-        origin = None
+        offset = None
         if len(X) > _SHARED_ROWS and type(kernel) in _NATIVE:
-            origin = X[0] * isinstance(kernel, RBF)  # far from 0, LIBSVM's distances would cancel
-            inputs, settings = X - origin, settings | _NATIVE[type(kernel)](kernel)
+            offset = X[0] * isinstance(kernel, RBF)  # far from 0, LIBSVM's distances would cancel
+            inputs, settings = X - offset, settings | _NATIVE[type(kernel)](kernel)
         elif len(X) <= _MOST_GRAM_ROWS:
             inputs, settings = shared.of(kernel, X), settings | {"kernel": _given}
         else:
@@ -158,7 +154,7 @@ class SVM:
                 machine.fit(inputs, (y - mean) / spread if task == "regression" else y)
             except ValueError as error:
                 raise NSVNError(f"LIBSVM: {error}") from error
-        fitted = FittedSVM(machine, kernel, X, task, origin, mean, spread, grams)
+        fitted = FittedSVM(machine, kernel, X, task, offset, mean, spread, grams)
         bounded = np.abs(machine.dual_coef_).max(initial=0) >= machine.C
         if machine.fit_status_ or (self.margin and bounded):
             why = "no hard margin separates the classes" if self.margin else "a lower C helps"
@@ -182,7 +178,7 @@ class FittedSVM:
     kernel: Kernel
     X: Array
     task: Task
-    origin: Array | None  # set when LIBSVM computes the kernel itself
+    offset: Array | None  # set when LIBSVM computes the kernel itself
     mean: float
     spread: float
     grams: Grams | None
@@ -199,7 +195,7 @@ class FittedSVM:
             weights[support] = alpha
             f = gram @ weights
         else:
-            similarity = self.kernel.against(self.X[support])
+            similarity = self.kernel.bind(self.X[support])
             f = np.vstack([similarity(X[block]) @ alpha for block in blocks(len(X), len(support))])
         f = (f + self.machine.intercept_) * self.spread + self.mean
         return -f if self.task == "novelty" else f
@@ -207,27 +203,23 @@ class FittedSVM:
     def predict(self, X: Array) -> Array:
         if self._pairwise:
             return self._by_libsvm(self.machine.predict, X)
-        f = self.scores(X)[:, 0]
-        if self.task == "classification":
-            return self.machine.classes_[(f > 0).astype(int)]
-        return f > 0 if self.task == "novelty" else f
+        if self.task == "novelty":
+            return self.scores(X)[:, 0] > 0
+        return Decision(getattr(self.machine, "classes_", None)).labels(self.scores(X))
 
     @property
     def _pairwise(self) -> bool:
         return self.task == "classification" and len(self.machine.classes_) > 2
 
     def _shared_gram(self, X: Array) -> Array | None:
-        if (
-            not (self.grams and self.grams.sharing)
-            or self.origin is not None
-            or len(X) > _SHARED_ROWS
-        ):
-            return None
-        return self.grams.of(self.kernel, X)
+        small = self.offset is None and len(X) <= _SHARED_ROWS
+        return (
+            self.grams.of(self.kernel, X) if small and self.grams and self.grams.sharing else None
+        )
 
     def _by_libsvm(self, method: Callable[[Array], Array], X: Array) -> Array:
-        if self.origin is not None:
-            return method(X - self.origin)
+        if self.offset is not None:
+            return method(X - self.offset)
         if (gram := self._shared_gram(X)) is not None:
             return method(gram)
         parts = (self.kernel(X[block], self.X) for block in blocks(len(X), len(self.X)))

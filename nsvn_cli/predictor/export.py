@@ -10,13 +10,14 @@ from typing import Any
 import numpy as np
 
 from nsvn_cli import __version__
-from nsvn_cli.datasets.encoder import Encoder
+from nsvn_cli.arrays import Array
 from nsvn_cli.errors import NSVNError
-from nsvn_cli.models.gaussian import Gaussian, bell, lift_centres, lift_rows
+from nsvn_cli.models.embeddings.projection import Projection
+from nsvn_cli.models.kernels.gaussian import RBF, Gaussian, lift_centres
 from nsvn_cli.models.network import Network
 from nsvn_cli.models.parts import kernel_name
 from nsvn_cli.predictor.predictor import Predictor
-from nsvn_cli.tasks import Array
+from nsvn_cli.tables.encoder import Encoder
 
 try:
     from onnx import TensorProto, helper, numpy_helper
@@ -50,23 +51,26 @@ class _Graph:
 
 def to_onnx(predictor: Predictor) -> bytes:
     network, encoder, graph = predictor.network, predictor.encoder, _Graph()
-    if not isinstance(network.kernel, Gaussian):
+    if not isinstance(network.kernel, Gaussian | RBF):
         name = kernel_name(network.kernel) or type(network.kernel).__name__
         raise NSVNError(f"the {name} kernel cannot be exported: only metric and rbf can")
 
     scores = _scores(graph, _encoded(graph, encoder), network, encoder.width)
-    tensor = helper.make_tensor_value_info
-    if network.classes is None:
+    tensor, classes = helper.make_tensor_value_info, predictor.classes
+    if classes is None:
         graph("Reshape", scores, [-1], out="prediction")
         outputs = [tensor("prediction", TensorProto.DOUBLE, ["rows"])]
     else:
-        labels = (
-            network.classes.astype(object) if network.classes.dtype.kind == "U" else network.classes
-        )
+        labels = classes.astype(object) if classes.dtype.kind == "U" else classes
         if len(labels) == 2:
             scores = graph("Mul", scores, [0.0, 1.0])
         graph("Gather", labels, graph("ArgMax", scores, axis=1, keepdims=0), out="label")
-        graph("Softmax", graph("Mul", scores, float(network.odds)), axis=1, out="probabilities")
+        graph(
+            "Softmax",
+            graph("Mul", scores, float(network.decision.logit_scale)),
+            axis=1,
+            out="probabilities",
+        )
         outputs = [
             tensor("label", helper.np_dtype_to_tensor_dtype(labels.dtype), ["rows"]),
             tensor("probabilities", TensorProto.DOUBLE, ["rows", len(labels)]),
@@ -84,9 +88,7 @@ def to_onnx(predictor: Predictor) -> bytes:
         producer_name="nsvn",
         producer_version=__version__,
     )
-    about: dict[str, Any] = columns | {
-        "classes": [] if network.classes is None else network.classes.tolist()
-    }
+    about: dict[str, Any] = columns | {"classes": [] if classes is None else classes.tolist()}
     helper.set_model_props(model, {name: json.dumps(value) for name, value in about.items()})
     return model.SerializeToString()
 
@@ -118,22 +120,31 @@ def _encoded(graph: _Graph, encoder: Encoder) -> str:
 
 
 def _scores(graph: _Graph, X: str, network: Network, width: int) -> str:
-    assert isinstance(network.kernel, Gaussian)
     if not len(network.supports):
         return graph("Gemm", X, np.zeros((width, len(network.bias))), network.bias)
     if scaling := network.scaling:
         X = graph("Mul", graph("Sub", X, scaling.centre), scaling.factor)
-        if len(scaling.tamed):  # runtimes have Asinh for floats alone, which is safe once scaled
-            heavy = graph("Cast", graph("Gather", X, scaling.tamed, axis=1), to=TensorProto.FLOAT)
+        if len(
+            scaling.heavy_tailed
+        ):  # runtimes have Asinh for floats alone, which is safe once scaled
+            heavy = graph(
+                "Cast", graph("Gather", X, scaling.heavy_tailed, axis=1), to=TensorProto.FLOAT
+            )
             heavy = graph("Cast", graph("Asinh", heavy), to=TensorProto.DOUBLE)
             heavy = graph("Mul", heavy, scaling.height)
             order = np.arange(width)
-            order[scaling.tamed] = width + np.arange(len(scaling.tamed))
+            order[scaling.heavy_tailed] = width + np.arange(len(scaling.heavy_tailed))
             X = graph("Gather", graph("Concat", X, heavy, axis=1), order, axis=1)
         X = graph("Sub", X, scaling.shift)
-    origin, linear, centres = network.kernel.embedding(network.supports)
-    X = X if origin is None else graph("Sub", X, origin)
-    Z = graph("MatMul" if linear.ndim else "Mul", X, linear)
+    centres = network.supports
+    if isinstance(network.embedding, Projection):
+        Z = graph("MatMul", X, network.embedding.matrix.astype(float))
+    elif isinstance(network.kernel, RBF):
+        factor = np.sqrt(float(network.kernel.gamma))
+        Z, centres = (
+            graph("Mul", graph("Sub", X, centres[0]), factor),
+            (centres - centres[0]) * factor,
+        )
     single = _single_is_enough(network, centres)
     dtype = np.float32 if single else np.float64
     if single:
@@ -149,10 +160,10 @@ def _scores(graph: _Graph, X: str, network: Network, width: int) -> str:
 
 def _single_is_enough(network: Network, centres: Array) -> bool:
     """Whether float32 keeps probabilities to 5e-5 at the supports, where it rounds worst."""
-    if network.classes is None:
+    if network.decision.classes is None:
         return False
     some, scores = centres[:1000], []
     for dtype in (np.float32, np.float64):
-        K = bell(lift_rows(some.astype(dtype)), lift_centres(centres.astype(dtype)))
+        K = Gaussian()(some.astype(dtype), centres.astype(dtype))
         scores.append(K @ network.alpha.astype(dtype))
-    return bool(np.abs(scores[0] - scores[1]).max() * network.odds < 2e-4)
+    return bool(np.abs(scores[0] - scores[1]).max() * network.decision.logit_scale < 2e-4)

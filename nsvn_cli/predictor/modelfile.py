@@ -3,7 +3,7 @@
 import json
 import zipfile
 import zlib
-from dataclasses import fields, is_dataclass
+from copy import copy
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -11,21 +11,26 @@ from typing import Any
 import numpy as np
 
 from nsvn_cli import __version__
-from nsvn_cli.datasets.encoder import Encoder
-from nsvn_cli.datasets.table import Labels, Table
 from nsvn_cli.errors import NSVNError, at
 from nsvn_cli.files import replacing
-from nsvn_cli.models.kernel import Fixed, Kernel
+from nsvn_cli.models.embeddings.base import Embedding, Identity
+from nsvn_cli.models.embeddings.scaling import Scaling
+from nsvn_cli.models.kernels.base import Kernel
+from nsvn_cli.models.kernels.gaussian import Gaussian
 from nsvn_cli.models.network import Network
-from nsvn_cli.models.parts import KERNELS, kernel_name, make_kernel
-from nsvn_cli.models.scaling import Scaling
+from nsvn_cli.models.parts import EMBEDDINGS, KERNELS, make_similarity
+from nsvn_cli.predictor.migration import from_format_1
 from nsvn_cli.predictor.predictor import Predictor
+from nsvn_cli.tables.encoder import Encoder
+from nsvn_cli.tables.table import Labels, Table
+from nsvn_cli.targets import Decision
 
-FORMAT = 1
+FORMAT = 2
 MAX_BYTES = 2**30  # unpacked
 _MAX_DOCUMENT = 2**25
 _DOCUMENT = "model.json"
 _DTYPES = ("<f4", "<f8", "<i8")
+_PARTS = {"identity": Identity, "gaussian": Gaussian, "scaling": Scaling} | EMBEDDINGS | KERNELS
 
 
 def save_model(model: Any, path: str | PathLike[str]) -> None:
@@ -46,19 +51,15 @@ def save_model(model: Any, path: str | PathLike[str]) -> None:
         arrays[name] = value.astype(dtype).tobytes()
         return {"$array": name, "dtype": dtype, "shape": value.shape}
 
-    kernel = network.kernel
     document = {
         "nsvn_model_format": FORMAT,
         "nsvn_version": __version__,
-        "kernel": {
-            "name": kernel_name(kernel),
-            "state": {} if isinstance(kernel, Fixed) else vars(kernel),
-        },
-        "scaling": network.scaling and _state(network.scaling),
-        "network": {name: getattr(network, name) for name in ("supports", "alpha", "bias", "odds")},
-        "classes": None if network.classes is None else network.classes.tolist(),
+        **{part: _stored(getattr(network, part)) for part in ("scaling", "embedding", "kernel")},
+        "weights": {"supports": network.supports, "alpha": network.alpha, "bias": network.bias},
+        "classes": None if predictor.classes is None else predictor.classes.tolist(),
+        "logit_scale": network.decision.logit_scale,
         # As pairs, so that no column's name can be taken for a key of ours.
-        "encoder": _state(predictor.encoder)
+        "encoder": {name: getattr(predictor.encoder, name) for name in Encoder.stored_fields}
         | {
             "categories": list(predictor.encoder.categories.items()),
             "left_out": list(predictor.encoder.left_out.items()),
@@ -111,31 +112,45 @@ def _document(archive: zipfile.ZipFile) -> dict[str, Any]:
         return values.reshape(item["shape"]).copy()
 
     text = read(_DOCUMENT)
-    if json.loads(text)["nsvn_model_format"] > FORMAT:
+    if (version := json.loads(text)["nsvn_model_format"]) > FORMAT:
         raise NSVNError("this model is from a newer nsvn: upgrade nsvn to open it")
-    return json.loads(text, object_hook=array)
+    document = json.loads(text, object_hook=array)
+    return from_format_1(document) if version == 1 else document
 
 
-def _restore(document: dict[str, Any], own: Any) -> Predictor:
-    name, state = document["kernel"]["name"], document["kernel"]["state"]
-    if name is not None:
-        kernel = KERNELS[name]().holding(state)
-        if not state.keys() <= _state(kernel).keys():
-            raise ValueError("not this kernel's parameters")
+def _stored(part: Any) -> dict[str, Any] | None:
+    """A part's name, which is None for a user's own, and the fields that it names as stored."""
+    if part is None:
+        return None
+    name = next((name for name, kind in _PARTS.items() if type(part) is kind), None)
+    fields = vars(part) if part.stored_fields is None else part.stored_fields
+    return {"name": name, "state": {field: getattr(part, field) for field in fields}}
+
+
+def _part(stored: dict[str, Any], base: type, own: Any = None) -> Any:
+    if stored["name"] is not None:
+        kind: Any = _PARTS[stored["name"]]
+        if not issubclass(kind, base) or stored["state"].keys() != set(kind.stored_fields):
+            raise ValueError("not this part's fields")
+        part = object.__new__(kind)
     elif own is None:
         raise NSVNError(
             "this model has a kernel of your own: pass it, load_model(path, kernel=...)"
         )
-    elif isinstance(own, type) and issubclass(own, Kernel):
-        kernel = object.__new__(own).holding(state)
     else:
-        kernel = make_kernel(own).holding(state)
+        part = object.__new__(own) if isinstance(own, type) else copy(make_similarity(own)[1])
+    vars(part).update(stored["state"])
+    return part
+
+
+def _restore(document: dict[str, Any], own: Any) -> Predictor:
     classes, encoder = document["classes"], document["encoder"]
     network = Network(
-        kernel,
-        **document["network"],
-        scaling=None if document["scaling"] is None else Scaling(**document["scaling"]),
-        classes=None if classes is None else np.array(classes),
+        _part(document["embedding"], Embedding),
+        _part(document["kernel"], Kernel, own),
+        **document["weights"],
+        decision=Decision(None if classes is None else np.array(classes), document["logit_scale"]),
+        scaling=None if document["scaling"] is None else _part(document["scaling"], Scaling),
     )
     encoder |= {"categories": dict(encoder["categories"]), "left_out": dict(encoder["left_out"])}
     return Predictor(network, Encoder(**encoder), **document["inputs"])
@@ -163,7 +178,7 @@ def _checked(predictor: Predictor) -> Predictor:
     )
     if (scaling := network.scaling) is not None:
         per_column += [scaling.centre, scaling.factor, scaling.shift]
-        shapes += [(scaling.height, scaling.tamed.shape)]
+        shapes += [(scaling.height, scaling.heavy_tailed.shape)]
     shapes += [(part, (encoder.width,)) for part in per_column]  # type: ignore[misc]
     if not (
         all(part.shape == shape and part.dtype == float for part, shape in shapes)
@@ -172,7 +187,7 @@ def _checked(predictor: Predictor) -> Predictor:
         and (
             classes is None or (classes.ndim == 1 < len(classes) and classes.dtype.kind in "biufU")
         )
-        and 0 < network.odds < np.inf
+        and 0 < network.decision.logit_scale < np.inf
     ):
         raise ValueError("the parts do not fit")
 
@@ -195,8 +210,3 @@ def _predictor_of(estimator: Any) -> Predictor:
     names = list(estimator.feature_names_in_) if named else [str(j + 1) for j in range(count)]
     encoder = Encoder(names, np.full(count, np.nan), np.zeros(0, int), {})
     return Predictor(network, encoder, names, None, named, [])
-
-
-def _state(part: Any) -> dict[str, Any]:
-    assert is_dataclass(part)
-    return {field.name: getattr(part, field.name) for field in fields(part)}

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import bdtr, stdtrit
 
-from nsvn_cli.tasks import Array
+from nsvn_cli.arrays import Array
 
 LEVEL = 0.05
 

@@ -9,9 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from nsvn_cli.experiment.results import Record, Results
+from nsvn_cli.metrics import METRICS, Metric, wilson
 from nsvn_cli.report.statistics import Difference, mcnemar, over_splits
-from nsvn_cli.tasks import METRICS, Metric, wilson
+from nsvn_cli.runner.results import Record
+from nsvn_cli.runner.results.folder import Results
 
 
 @dataclass(frozen=True)

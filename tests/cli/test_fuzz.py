@@ -13,13 +13,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from nsvn_cli import NSVNError
-from nsvn_cli.datasets.encoder import Encoder
-from nsvn_cli.datasets.reader import read_dataset
-from nsvn_cli.datasets.table import ReadOptions
+from nsvn_cli.tables.encoder import Encoder
+from nsvn_cli.tables.load import read_dataset
+from nsvn_cli.tables.table import ReadOptions
 
 TESTS = Path(__file__).parent.parent
-MODEL = TESTS / "predictor" / "format-1.nsvn"
-RESULTS = TESTS / "experiment" / "results-format-1"
+MODEL = TESTS / "predictor" / "format-1" / "churn.nsvn"
+RESULTS = TESTS / "runner" / "results-format-1"
 
 WORDS = [
     "",

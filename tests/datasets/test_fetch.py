@@ -19,10 +19,10 @@ import pytest
 from PIL import Image
 
 from nsvn_cli import NSVNError
-from nsvn_cli.datasets import catalogue, download
+from nsvn_cli.datasets import cache, catalogue, download
 from nsvn_cli.datasets.images import histogram, read_image_folder
-from nsvn_cli.datasets.reader import read_dataset
-from nsvn_cli.datasets.table import ReadOptions
+from nsvn_cli.tables.load import read_dataset
+from nsvn_cli.tables.table import ReadOptions
 
 MEMBER = "breast-cancer-wisconsin.data"
 ROWS = files("nsvn_cli.data").joinpath("breast-cancer.csv").read_text().split()[1:]
@@ -94,7 +94,7 @@ def serve(monkeypatch, change):
 def assert_only_verified_data_is_kept():
     item = catalogue.entry("breast-cancer")
     assert list(Path("cache").iterdir()) == [Path("cache", item.cached.name)]
-    assert catalogue.load(item).fingerprint() == item.fingerprint
+    assert cache.load(item).fingerprint() == item.fingerprint
 
 
 @pytest.mark.parametrize("path", ["/zip", "/plain", "/flaky"])
@@ -194,7 +194,7 @@ def test_corel_runs_once_its_archive_is_given(nsvn, change):
     change("corel", fingerprint=hashlib.sha256(b"".join(images)).hexdigest())
     nsvn("fetch", "corel", "--from", "images.tar")
     assert not Path("escaped").exists() and not Path("../escaped").exists()
-    assert catalogue.load(catalogue.entry("corel")).table.numbers.shape == (900, 343)
+    assert cache.load(catalogue.entry("corel")).table.numbers.shape == (900, 343)
     row = table1_row(nsvn, "corel")
     assert row["stand_in"] and row["test_error"]["mean"] < 0.05
 

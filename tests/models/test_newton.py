@@ -4,9 +4,9 @@ from scipy.optimize import minimize
 from scipy.spatial.distance import cdist
 
 from nsvn_cli import NSVNClassifier
-from nsvn_cli.datasets import catalogue
+from nsvn_cli.datasets import cache, catalogue
 from nsvn_cli.errors import NSVNWarning
-from nsvn_cli.models import newton
+from nsvn_cli.models.solvers import newton
 
 REFERENCES = {
     "tanh-squared": lambda m: (0.65 - np.tanh(m)) ** 2,
@@ -20,7 +20,7 @@ REFERENCES = {
 
 @pytest.fixture(params=["breast-cancer", "ionosphere"])
 def data(request):
-    dataset = catalogue.load(catalogue.entry(request.param))[:200]
+    dataset = cache.load(catalogue.entry(request.param))[:200]
     return dataset.table.numbers / dataset.table.numbers.std(), dataset.y
 
 

@@ -5,7 +5,7 @@ import pytest
 
 from nsvn_cli import Kernel, MarginLoss, NSVNClassifier, NSVNError, check_kernel, check_loss
 from nsvn_cli.models.losses import LOSSES
-from nsvn_cli.models.parts import KERNELS, make_kernel, make_loss
+from nsvn_cli.models.parts import EMBEDDINGS, KERNELS, make_loss, make_similarity
 from nsvn_cli.models.supports import SUPPORTS
 
 RNG = np.random.default_rng(0)
@@ -13,11 +13,9 @@ X = RNG.uniform(0, 2, (150, 3))
 Y = X[:, 0] + 0.5 * X[:, 1] > 1.5
 
 
-@pytest.mark.parametrize("name", KERNELS)
+@pytest.mark.parametrize("name", EMBEDDINGS | KERNELS)
 def test_gradient_matches_finite_differences(name):
-    kernel = make_kernel(name).start(X, RNG)
-    check_kernel(kernel, X)
-    check_kernel(kernel.freed(), X)
+    check_kernel(name, X)
 
 
 @pytest.mark.parametrize("name", LOSSES)
@@ -60,12 +58,12 @@ def test_the_checks_catch_a_wrong_derivative():
     ],
 )
 def test_kernel_formulas(spec, expected):
-    value = make_kernel(spec)(np.array([[16.0, 0]]), np.array([[1.0, 1]]))
+    value = make_similarity(spec)[1](np.array([[16.0, 0]]), np.array([[1.0, 1]]))
     np.testing.assert_allclose(value, [[expected]], rtol=1e-9)
 
 
 def test_the_mlp_is_the_papers_and_is_not_symmetric():
-    mlp = make_kernel("mlp").start(X, RNG)
+    mlp = KERNELS["mlp"]().start(X, RNG)
     hidden = 1 / (1 + np.exp(-(mlp.b0 + np.hstack(mlp.w0) @ np.append(X[0], X[1]))))
     K = mlp(X[:2], X[:2])
     assert K[0, 1] == pytest.approx(np.tanh(mlp.b1 + mlp.w1 @ hidden))
@@ -90,7 +88,7 @@ def test_loss_formulas_at_a_margin_of_minus_a_half(name, expected):
 @pytest.mark.parametrize("learn", ["weights", "all"])
 @pytest.mark.parametrize(
     "part",
-    [{"kernel": name} for name in KERNELS]
+    [{"kernel": name} for name in EMBEDDINGS | KERNELS]
     + [{"loss": name} for name in LOSSES]
     + [{"supports": name} for name in SUPPORTS],
     ids=str,

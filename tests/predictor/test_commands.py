@@ -12,7 +12,7 @@ import pandas as pd
 import pytest
 
 from nsvn_cli import load_model
-from nsvn_cli.datasets import text
+from nsvn_cli.tables.readers import text
 
 
 @pytest.fixture

@@ -1,6 +1,8 @@
 """Model files and ONNX."""
 
 import json
+import subprocess
+import sys
 import zipfile
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,7 +14,7 @@ import pandas as pd
 import pytest
 
 from nsvn_cli import Kernel, NSVNClassifier, NSVNError, NSVNRegressor, load_model, save_model
-from nsvn_cli.models.parts import KERNELS
+from nsvn_cli.models.parts import EMBEDDINGS, KERNELS
 from nsvn_cli.predictor import modelfile
 
 X = pd.DataFrame(np.random.default_rng(0).random((120, 3)), columns=["a", "b", "c"])
@@ -30,7 +32,7 @@ class Bump(Kernel):
         return {"power": (G * K * (X @ S.T)).sum()}
 
 
-@pytest.mark.parametrize("kernel", KERNELS)
+@pytest.mark.parametrize("kernel", EMBEDDINGS | KERNELS)
 def test_a_saved_model_predicts_the_same(kernel):
     model = NSVNClassifier(6, kernel=kernel, random_state=0).fit(X, Y)
     save_model(model, "m.nsvn")
@@ -56,11 +58,38 @@ def test_a_gap_is_refused_by_a_model_that_saw_none():
         load_model("m.nsvn").predict(X.assign(b=np.nan))
 
 
-def test_a_stored_file_of_format_1_predicts_as_it_did():
-    here = Path(__file__).parent
-    expected = pd.read_csv(here / "format-1.csv")
-    proba = load_model(here / "format-1.nsvn").predict_proba(expected)
-    np.testing.assert_allclose(proba[:, 1], expected.proba_yes, atol=1e-8)
+@pytest.mark.parametrize("name", ["churn", "standardised"])
+def test_a_stored_file_of_format_1_predicts_as_it_did(name):
+    expected = pd.read_csv(STORED / f"{name}.csv", keep_default_na=False)
+    proba = load_model(STORED / f"{name}.nsvn").predict_proba(expected)
+    np.testing.assert_allclose(proba[:, 1], expected.iloc[:, -1], atol=1e-8)
+
+
+STORED = Path(__file__).parent / "format-1"
+EXPECTED = pd.read_csv(STORED / "expected.csv")
+
+
+@pytest.mark.parametrize("name", EXPECTED.columns[3:])
+def test_format_1_opens_for_every_kernel_and_can_be_saved_again(name):
+    assert {*EMBEDDINGS, *KERNELS} < set(EXPECTED.columns)
+    save_model(model := load_model(STORED / f"{name}.nsvn", Bump), "again.nsvn")
+    for loaded in (model, load_model("again.nsvn", Bump)):
+        regression = loaded.classes is None
+        found = loaded.predict(EXPECTED) if regression else loaded.predict_proba(EXPECTED)[:, 1]
+        np.testing.assert_allclose(found, EXPECTED[name], atol=1e-6)
+
+
+def test_a_loaded_model_predicts_an_array_with_numpy_alone():
+    save_model(NSVNClassifier(4).fit(X, Y), "m.nsvn")
+    code = """
+import sys, numpy
+before = {name.partition(".")[0] for name in sys.modules}
+from nsvn_cli import load_model
+load_model("m.nsvn").predict(numpy.ones((2, 3)))
+print(*{name.partition(".")[0] for name in sys.modules} - before - sys.stdlib_module_names)
+"""
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert [name for name in loaded if "cython" not in name] == ["nsvn_cli"]
 
 
 def test_bad_files_are_refused(nsvn, monkeypatch):

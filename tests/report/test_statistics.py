@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from nsvn_cli.metrics import wilson
 from nsvn_cli.report.statistics import mcnemar, over_splits
-from nsvn_cli.tasks import wilson
 
 
 def test_the_interval_is_nadeau_and_bengios():

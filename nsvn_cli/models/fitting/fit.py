@@ -1,0 +1,112 @@
+"""From a caller's arrays to a fitted `Network`: code the rows, fit, and return to their units."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from nsvn_cli.arrays import Array, blocks
+from nsvn_cli.errors import NSVNError, unknown
+from nsvn_cli.models.embeddings.base import Identity
+from nsvn_cli.models.embeddings.scaling import Scaling
+from nsvn_cli.models.fitting import default, growth
+from nsvn_cli.models.fitting.calibration import calibrated
+from nsvn_cli.models.fitting.paper import Trainer
+from nsvn_cli.models.fitting.recipe import Recipe
+from nsvn_cli.models.fitting.regularisation import Regularisation
+from nsvn_cli.models.network import Network
+from nsvn_cli.models.rows import TrainingSet, copies, distinct
+from nsvn_cli.targets import code_classes
+
+Curve = dict[str, Array]  # each m, with its held-out loss and error; empty if m was not chosen
+
+
+def fit_network(
+    recipe: Recipe,
+    X: Array,
+    y: Array,
+    classes: Array | None,
+    seed: int | None,
+    *,
+    weights: Array | None = None,
+    validation: tuple[Array, Array] | None = None,
+    calibrate: bool = True,
+    progress: growth.Progress = lambda m, error: None,
+) -> tuple[Network, Curve]:
+    """`y` holds values, or codes into `classes`. `validation` replaces the held-out rows."""
+    by_class = _class_weights(recipe.class_weight, y, classes, weights)
+
+    def factors(y: Array) -> Array:
+        return np.ones(len(y)) if by_class is None else by_class[y]
+
+    index, merged = distinct(X, y, factors(y) * (1 if weights is None else weights))
+    if classes is not None and len(np.unique(y[index])) < 2:
+        raise NSVNError("the training rows hold only one class, and a classifier needs two")
+    coding = _Coding.learn(recipe.embedding.scaling(X, index), classes, y[index], merged)
+    if recipe.chooses_m:
+        times = copies(X, index, merged / factors(y[index]))
+        index, merged = index.repeat(times), (merged / times).repeat(times)
+    rows, unit = coding.rows(X, y, index, merged), coding.spread or 1
+    held = validation and coding.rows(*validation, *distinct(*validation, factors(validation[1])))
+
+    method = default if recipe.learns_kernel and recipe.embedding != Identity() else growth
+    trainer = Trainer.of(recipe, rows, np.random.default_rng(seed))
+    penalty = Regularisation(recipe.weight_decay, noise=1 if rows.regression else None)
+    network, stages = method.fit(trainer, penalty, held, lambda m, error: progress(m, error * unit))
+    return coding.restore(calibrated(network, recipe.loss, rows) if calibrate else network), {
+        "m": np.array([len(stage.network.supports) for stage in stages], int),
+        "loss": np.array([stage.loss for stage in stages]) * unit**2,
+        "error": np.array([stage.error for stage in stages]) * unit,
+    }
+
+
+@dataclass(frozen=True)
+class _Coding:
+    """Between the caller's units and those of training."""
+
+    scaling: Scaling | None
+    classes: Array | None
+    mean: float = 0.0
+    spread: float = 1.0
+
+    @classmethod
+    def learn(cls, scaling: Scaling | None, classes: Array | None, y: Array, w: Array) -> "_Coding":
+        if classes is not None:
+            return cls(scaling, classes)
+        mean = y[0] + np.average(y - y[0], weights=w)
+        return cls(scaling, None, mean, np.average((y - mean) ** 2, weights=w) ** 0.5)
+
+    def rows(self, X: Array, y: Array, index: Array, weights: Array) -> TrainingSet:
+        # Only scaled inputs are safe in float32.
+        inputs = np.empty((len(index), X.shape[1]), float if self.scaling is None else np.float32)
+        for block in blocks(*inputs.shape):
+            part = X[index[block]]
+            inputs[block] = part if self.scaling is None else self.scaling(part)
+        if self.classes is None:
+            targets = (y[index, None] - self.mean) / (self.spread or 1)
+        else:
+            targets = code_classes(y[index], len(self.classes))
+        targets = targets.astype(inputs.dtype, copy=False)
+        return TrainingSet(inputs, targets, weights / weights.sum(), index, self.classes)
+
+    def restore(self, network: Network) -> Network:
+        alpha = np.ascontiguousarray(network.alpha, float) * self.spread
+        bias = network.bias.astype(float) * self.spread + self.mean
+        supports = network.supports.astype(float)
+        return replace(network, supports=supports, alpha=alpha, bias=bias, scaling=self.scaling)
+
+
+def _class_weights(
+    setting: object, y: Array, classes: Array | None, weights: Array | None
+) -> Array | None:
+    if setting is None or classes is None:
+        return None
+    if not isinstance(setting, Mapping):
+        totals = np.bincount(y, weights, len(classes))
+        return 1 / np.where(totals > 0, totals, np.inf)
+    labels = classes.tolist()
+    absent = [label for label in setting if label not in labels]
+    # A fold may lack a class, so a stray label is a mistake only if it leaves a class unweighted.
+    if absent and any(label not in setting for label in labels):
+        raise unknown("class in class_weight", absent[0], list(map(str, labels)))
+    return np.array([setting.get(label, 1.0) for label in labels], float)

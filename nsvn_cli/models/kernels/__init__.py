@@ -1,0 +1,1 @@
+"""Similarities K(x, s) of a row and a support."""

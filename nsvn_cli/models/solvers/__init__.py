@@ -1,0 +1,1 @@
+"""Minimising a loss: Newton's method for α and b, Adam for everything else."""

@@ -1,0 +1,1 @@
+"""Computing jobs, on this machine or on a cluster."""

@@ -1,0 +1,51 @@
+"""How targets are coded for training, and how scores become predictions.
+
+`y` holds class codes from 0, real values, or 1 for novel and 0 for normal.
+"""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from nsvn_cli.arrays import Array
+from nsvn_cli.errors import NSVNError
+
+Task = Literal["classification", "regression", "novelty"]
+
+
+def code_classes(y: Array, classes: int) -> Array:
+    """Targets of ±1, (rows, outputs): one output for two classes, else one per class."""
+    outputs = np.arange(classes)[1:] if classes == 2 else np.arange(classes)
+    return np.where(y[:, None] == outputs, np.float32(1), np.float32(-1))
+
+
+def softmax(logits: Array) -> Array:
+    """Normalise along the last axis. The floor keeps float32 clear of slow subnormal numbers."""
+    odds = np.exp(np.maximum(logits - logits.max(axis=-1, keepdims=True), -40))
+    return odds / odds.sum(axis=-1, keepdims=True)
+
+
+@dataclass(frozen=True, eq=False)
+class Decision:
+    """The rule from scores, (rows, outputs), to predictions. It is stored with the model."""
+
+    classes: Array | None = None  # None for regression
+    logit_scale: float = 1.0  # scores × this are log-odds
+
+    def __call__(self, scores: Array) -> Array:
+        """The class code or the value of each row."""
+        if self.classes is None:
+            return scores[:, 0]
+        return (scores[:, 0] > 0).astype(np.intp) if scores.shape[1] == 1 else scores.argmax(axis=1)
+
+    def labels(self, scores: Array) -> Array:
+        return self(scores) if self.classes is None else self.classes[self(scores)]
+
+    def proba(self, scores: Array) -> Array:
+        """(rows, classes)."""
+        if self.classes is None:
+            raise NSVNError("a regression model has no class probabilities")
+        if scores.shape[1] == 1:
+            scores = np.vstack([np.zeros(len(scores)), scores[:, 0]]).T
+        return softmax(scores * self.logit_scale)

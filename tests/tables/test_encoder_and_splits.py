@@ -1,0 +1,74 @@
+import numpy as np
+import pytest
+
+from nsvn_cli import NSVNError, splits
+from nsvn_cli.tables.encoder import Encoder
+from nsvn_cli.tables.table import Labels, Table
+
+RNG = np.random.default_rng(0)
+
+
+def test_everything_is_learned_from_the_training_rows():
+    table = Table(
+        ["x"], np.array([[1], [np.nan], [3], [8], [1000.0]]), {"c": Labels.of([*"abab", "new"])}
+    )
+    encoder = Encoder.learn(table[:4], False, 5)
+    assert encoder(table).tolist() == [
+        [1, 0, 1, 0],
+        [3, 1, 0, 1],
+        [3, 0, 1, 0],
+        [8, 0, 0, 1],
+        [1000, 0, 0, 0],
+    ]
+    assert encoder.surprises(table) == {("empty", "x"): 1, ("unseen", "c"): 1}
+    standard, ranged = (Encoder.learn(table[:4], how, 5)(table[:4]) for how in (True, "range"))
+    np.testing.assert_allclose(
+        [standard.mean(axis=0), standard.std(axis=0)], [[0] * 4, [1] * 4], atol=1e-12
+    )
+    np.testing.assert_allclose([ranged.min(axis=0), ranged.max(axis=0)], [[-1] * 4, [1] * 4])
+
+
+def test_ids_text_and_constants_are_left_out_and_measurements_are_not():
+    n = 300
+    numbers = {
+        "row": RNG.permutation(n),
+        "ticket": np.cumsum(RNG.integers(1, 4, n)),
+        "customer_id": RNG.integers(0, 10**9, n),
+        "flat": np.full(n, 0.1),
+        "time": 1_700_000_000 + np.cumsum(RNG.integers(1, 3600, n)),
+        "paid": RNG.integers(0, 10**6, n),
+    }
+    names = Labels.of([f"gene{i}" for i in [*range(n - 9), *range(9)]])
+    table = Table(list(numbers), np.array(list(numbers.values()), float).T, {"name": names})
+    encoder = Encoder.learn(table, True, n)
+    assert encoder.numbers == ["time", "paid"]
+    assert set(encoder.left_out) == {"row", "ticket", "customer_id", "flat", "name"}
+    assert "row" in Encoder.learn(table, True, n, frozenset(["row"])).numbers
+
+
+def test_stratified_parts_are_disjoint_even_and_give_training_every_class():
+    y = np.repeat([0, 1, 2], [700, 299, 1])
+    parts = splits.split(1000, [200, 300, 500], RNG, y)
+    assert sorted(np.concatenate(parts)) == list(range(1000))
+    assert [np.mean(y[part] == 0) for part in parts] == pytest.approx([0.7] * 3, abs=0.01)
+    assert 2 in y[parts[0]]
+
+
+def test_no_group_is_split():
+    groups = RNG.integers(0, 40, 1000)
+    parts = splits.split(1000, [600, 200, 200], RNG, groups=groups)
+    assert sum(len(set(groups[part])) for part in parts) == 40
+    assert list(map(len, parts)) == pytest.approx([600, 200, 200], abs=40)
+
+
+def test_sizes():
+    assert splits.sizes([0.6, 0.2, 0.2], 101) == [61, 20, 20]
+    assert splits.sizes([10, 0, 5], 101) == [10, 0, 5]
+    for bad in ([0.7, 0.3, 0.3], [100, 1, 1], [-1, 1, 1]):
+        with pytest.raises(NSVNError):
+            splits.sizes(bad, 101)
+
+
+def test_label_noise_flips_at_its_rate():
+    y = np.arange(30_000) % 3
+    assert np.mean(splits.with_label_noise(y, 3, 0.2, RNG) != y) == pytest.approx(0.2, abs=0.01)
