@@ -16,6 +16,7 @@ from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
 from nsvn_cli.errors import NSVNError
 from nsvn_cli.report.summary import Row, Spread, Summary, numeric
 from nsvn_cli.report.tables import dataset_title, setting
+from nsvn_cli.runner.results import Record
 
 COLOURS = ["#D55E00", "#0072B2", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000"]
 STYLE: Any = {
@@ -56,14 +57,8 @@ def supports(summary: Summary) -> Figure:
             if row.method["sweep"]:
                 along = _along(row, list(row.method["sweep"])[-1])
                 counts = [Spread.of([point["n_support"] for point in points]) for points in along]
-                _band(
-                    axes,
-                    [max(c.mean, 1) if c else np.nan for c in counts],
-                    along,
-                    "test",
-                    row,
-                    colour,
-                )
+                x = [max(count.mean, 1) if count else np.nan for count in counts]
+                _band(axes, x, along, "test", row, colour)
             axes.errorbar(
                 max(row.n_support, 1), _unit(row) * test.mean, _unit(row) * (test.sd or 0),
                 color=colour, marker=marker, markersize=7, capsize=3, zorder=3,
@@ -73,11 +68,7 @@ def supports(summary: Summary) -> Figure:
                 at = max(paper["n_support"], 1), _unit(row) * paper[f"test_{row.metric_name}"]
                 axes.plot(*at, "*", color=colour, markersize=12, markerfacecolor="white", zorder=4)
         _log_x(axes)
-        axes.set(
-            title=dataset_title(group[0]),
-            xlabel="support vectors",
-            ylabel=f"test {_label(group[0])}",
-        )
+        axes.set(title=dataset_title(row), xlabel="support vectors", ylabel=f"test {_label(row)}")
     counted = {row.method["title"] for row in summary.rows if row.n_support is not None}
     legend = {
         name: Line2D([], [], color=colour, marker=marker)
@@ -128,15 +119,8 @@ def differences(summary: Summary) -> Figure:
                 _unit(row) * (ours["test"] - theirs["test"]) for ours, theirs in row.pairs[:200]
             ]
             axes.plot(each, line + np.linspace(0.12, 0.3, len(each)), ".", color=colour, alpha=0.4)
-            half_width = _unit(row) * (difference.half_width or 0)
-            axes.errorbar(
-                _unit(row) * difference.mean,
-                line,
-                xerr=half_width,
-                color=colour,
-                marker=marker,
-                capsize=3,
-            )
+            mean, half = _unit(row) * np.array([difference.mean, difference.half_width or 0])
+            axes.errorbar(mean, line, xerr=half, color=colour, marker=marker, capsize=3)
         axes.axvline(0, color="0.4", linewidth=0.8)
         axes.set_yticks(range(len(rows)), [row.method["title"] for row, _ in rows])
         label = f"test {_label(group[0])} minus {group[0].method['title']}'s"
@@ -172,7 +156,7 @@ def _styles(summary: Summary) -> dict[str, tuple[str, str]]:
     return dict(zip(names, zip(cycle(COLOURS), cycle("osD^vP"))))
 
 
-def _along(row: Row, name: str) -> list[list[dict[str, Any]]]:
+def _along(row: Row, name: str) -> list[list[Record]]:
     """For each value of one setting, the points of every split."""
     others = {key: value for key, value in row.chosen.items() if key != name}
     points = [
@@ -181,7 +165,7 @@ def _along(row: Row, name: str) -> list[list[dict[str, Any]]]:
         for point in record["points"]
         if all(point["params"].get(key) == value for key, value in others.items())
     ]
-    by_value: dict[str, list[dict[str, Any]]] = {}
+    by_value: dict[str, list[Record]] = {}
     for point in points:
         by_value.setdefault(repr(point["params"].get(name)), []).append(point)
     return [by_value.get(repr(value), []) for value in row.method["sweep"][name]]
@@ -189,8 +173,8 @@ def _along(row: Row, name: str) -> list[list[dict[str, Any]]]:
 
 def _band(
     axes: Axes,
-    x: list[Any],
-    along: list[list[dict[str, Any]]],
+    x: list,
+    along: list[list[Record]],
     part: str,
     row: Row,
     colour: str,
@@ -217,13 +201,8 @@ def _log_x(axes: Axes) -> None:
 
 def _with_legend(figure: Figure, entries: dict[str, Line2D]) -> Figure:
     labels = [f" {name}" for name in entries]  # a label that starts with _ would be hidden
-    figure.legend(
-        entries.values(),
-        labels,
-        loc="outside lower center",
-        ncols=min(len(entries), 6),
-        frameon=False,
-    )
+    count = min(len(entries), 6)
+    figure.legend(entries.values(), labels, loc="outside lower center", ncols=count, frameon=False)
     return figure
 
 

@@ -39,13 +39,9 @@ class Row:
     def status(self) -> str:
         if self.failed:
             return "failed"
-        return (
-            "ok"
-            if len(self.done) == self.dataset["repeats"]
-            else "partial"
-            if self.done
-            else "not run"
-        )
+        if len(self.done) == self.dataset["repeats"]:
+            return "ok"
+        return "partial" if self.done else "not run"
 
     @property
     def metric_name(self) -> str:
@@ -85,10 +81,9 @@ class Row:
         found = {}
         for name, grid in self.method["sweep"].items():
             if len(grid) > 2 and numeric(grid) and len(self.done) > 1:
+                chosen = [record["chosen"].get(name) for record in self.done.values()]
                 for end in (min(grid), max(grid)):
-                    if 2 * sum(r["chosen"].get(name) == end for r in self.done.values()) > len(
-                        self.done
-                    ):
+                    if 2 * chosen.count(end) > len(chosen):
                         found[name] = end
         return found
 

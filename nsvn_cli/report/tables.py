@@ -30,10 +30,7 @@ def grids(summary: Summary) -> list[Grid]:
     metrics = {row.metric_name for row in summary.rows if row.done}
     side_by_side = len(names) == 1 and len(summary.groups[0]) <= 2 and len(metrics) <= 1
     first = _wide(summary) if side_by_side and not summary.times else _long(summary)
-    return [
-        first,
-        *([_comparisons(summary)] if any(row.difference for row in summary.rows) else []),
-    ]
+    return [first, _comparisons(summary)] if any(r.difference for r in summary.rows) else [first]
 
 
 def setting(value: Any) -> str:
@@ -79,12 +76,8 @@ def _long(summary: Summary) -> Grid:
     rows = []
     for row in summary.rows:
         chosen = ", ".join(f"{name}={setting(value)}" for name, value in row.chosen.items())
-        fit, per_row = row.timing.values()
-        times = (
-            [_digits(fit), _digits(per_row * 1e6)]
-            if summary.times and fit and per_row
-            else ["", ""]
-        )
+        fit, per_row = row.timing.values() if summary.times else (None, None)
+        times = [_digits(fit), _digits(per_row * 1e6)] if fit and per_row else ["", ""]
         name = "" if row.first else dataset_title(row)
         rows.append(
             [name, row.method["title"], chosen, _blank_or(row.n_support), *_scores(row), *times]

@@ -7,6 +7,7 @@ from typing import Self, TypeVar
 import numpy as np
 from numpy.random import Generator
 
+from nsvn_cli import splits
 from nsvn_cli.arrays import Array
 from nsvn_cli.metrics import default_metric, evaluate
 from nsvn_cli.models import tuning
@@ -59,16 +60,15 @@ def usual_size(rows: TrainingSet) -> int:
 
 
 def hold_out(rows: TrainingSet, rng: Generator) -> tuple[TrainingSet, TrainingSet]:
-    _, group = np.unique(rows.y, return_inverse=True)
-    order = np.lexsort((rng.random(len(rows)), group))
-    rank = np.arange(len(rows))
-    if not rows.regression:  # so that the first rows of every class stay in training
-        rank = rank - np.searchsorted(group[order], group[order])
-    held = np.zeros(len(rows), bool)
-    held[order] = rank % max(5, len(rows) // 50_000) == 2
-    if not held.any():  # no class has three rows
+    """Rows to train on and rows to judge on, alike in their classes or their range of targets."""
+    count, strata = len(rows), rows.y
+    if rows.regression:  # runs of neighbouring targets
+        strata = strata.argsort().argsort() // round(1 / tuning.HELD_OUT_SHARE)
+    elif np.bincount(strata).max() < 3:
         return rows, rows
-    return rows[np.flatnonzero(~held)], rows[np.flatnonzero(held)]
+    held = min(round(tuning.HELD_OUT_SHARE * count), tuning.MOST_HELD_OUT)
+    kept, aside = splits.split(count, [count - held, held], rng, strata)
+    return rows[kept], rows[aside]
 
 
 @dataclass(frozen=True, eq=False)

@@ -16,6 +16,7 @@ MAX_BYTES = 2**20
 Place = tuple[str | int, ...]
 
 _WORDS = {"": None, "~": None, "null": None, "true": True, "false": False}
+_DOTTED_KEYS = ("sweep", "set", "inherit", "columns", "class_weight")  # their own keys have dots
 _NOT_TEXT = re.compile("[\0\ud800-\udfff]")  # no path, codec or output takes these
 _FLOAT = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
 
@@ -119,12 +120,7 @@ def assigned(data: Any, key: str, value: Any) -> tuple[Any, Place]:
     if head == key:
         return data | {key: value}, (key,)
     rest = key[len(head) + 1 :]
-    if head in ("sweep", "set", "inherit", "columns", "class_weight") and isinstance(
-        data.get(head, {}), dict
-    ):
-        return data | {head: data.get(head, {}) | {rest: value}}, (
-            head,
-            rest,
-        )  # their keys have dots
+    if head in _DOTTED_KEYS and isinstance(data.get(head, {}), dict):
+        return data | {head: data.get(head, {}) | {rest: value}}, (head, rest)
     inner, place = assigned(data.get(head), rest, value)
     return data | {head: inner}, (head, *place)

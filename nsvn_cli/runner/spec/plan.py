@@ -102,14 +102,8 @@ def _check_names(experiment: Experiment, document: Document, only: Collection[st
     for dataset, figures in experiment.paper.items():
         require("method", figures, experiment.methods, "paper", dataset)
     for name, method in experiment.methods.items():
-        require(
-            "dataset",
-            (method and method.datasets) or (),
-            experiment.datasets,
-            "methods",
-            name,
-            "datasets",
-        )
+        named = (method and method.datasets) or ()
+        require("dataset", named, experiment.datasets, "methods", name, "datasets")
 
 
 def _part(name: str, spec: DatasetSpec | None, experiment: Experiment, document: Document) -> Part:
