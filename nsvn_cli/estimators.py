@@ -1,18 +1,27 @@
-"""The scikit-learn estimators: validation and names around `fit_network` and `Network`."""
+"""The scikit-learn estimators: validation and names around a `Predictor`."""
 
+import warnings
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
 from scipy.sparse import issparse
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
-from sklearn.utils import Tags, check_array, check_random_state
+from sklearn.utils import Tags, check_array, check_consistent_length, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from nsvn_cli.arrays import Array
-from nsvn_cli.errors import NSVNError, listing
-from nsvn_cli.models.fitting.fit import fit_network
+from nsvn_cli.errors import NSVNError, NSVNWarning, listing
 from nsvn_cli.models.fitting.recipe import Recipe
+from nsvn_cli.predictor.fit import fit_predictor, learn_encoder
+from nsvn_cli.predictor.predictor import Predictor
+from nsvn_cli.tables.cells import as_text, scalar
+from nsvn_cli.tables.columns import Category, Number
+from nsvn_cli.tables.encoder import Encoder, left_out_lines
+from nsvn_cli.tables.frames import infer_frame, is_frame, read_frame
+from nsvn_cli.tables.selection import fitted
+from nsvn_cli.tables.table import Dataset, Schema, Table
 from nsvn_cli.targets import Task
 
 _CHECKS = {"accept_sparse": "csr", "dtype": [np.float64, np.float32], "ensure_all_finite": False}
@@ -32,53 +41,74 @@ class _NSVN(BaseEstimator):
         if (X_val is None) != (y_val is None):
             raise NSVNError("give both X_val and y_val, or neither")
 
-        X, y = self._labelled(X, y, reset=True)
-        classes = None if recipe.regression else np.unique(y)
-        weights, validation = _check_weights(sample_weight, len(y)), None
+        dataset = self._dataset(X, y)
+        weights, validation = _check_weights(sample_weight, len(np.asarray(y))), None
+        encoder = _encoder(dataset, recipe) if is_frame(X) else Encoder(fitted(dataset.table))
         if X_val is not None:
-            X_val, y_val = self._labelled(X_val, y_val, reset=False)
-            validation = X_val, _code(y_val, classes)
-        seed = check_random_state(self.random_state).randint(2**31 - 1)
-        network, self.curve_ = fit_network(
-            recipe, X, _code(y, classes), classes, seed, weights=weights, validation=validation
-        )
+            held = encoder(read_frame(self._checked(X_val), dataset.schema, encoder.columns))
+            validation = held, _code(column_or_1d(y_val), dataset.labels)
+            check_consistent_length(*validation)
+        self.predictor_, self.curve_ = fit_predictor(
+            dataset, encoder, recipe, self.random_state,
+            weights=None if weights is None else weights[: len(dataset)], validation=validation,
+        )  # fmt: skip
 
-        self.network_, rows = network, network.indices
-        self.support_ = rows
-        self.support_vectors_ = network.support_vectors if rows is None else X[rows].astype(float)
+        network = self.network_ = self.predictor_.network
+        self.support_ = network.indices
+        self.support_vectors_ = _support_vectors(self.predictor_, dataset.table)
         self.dual_coef_, self.intercept_ = network.alpha.T, network.bias
-        if classes is not None:
-            self.classes_ = classes
+        if dataset.labels is not None:
+            self.classes_ = dataset.labels
         return self
 
     def predict(self, X: Any) -> Array:
-        X = self._inputs(X)
-        return self.network_.predict(X)
+        return self._fitted().predict(self._checked(X))
 
-    def _labelled(self, X: Any, y: Any, reset: bool) -> tuple[Array, Array]:
-        regression = self._task == "regression"
-        X, y = validate_data(self, X, y, reset=reset, y_numeric=regression, **_CHECKS)
-        if not regression:
+    def _dataset(self, X: Any, y: Any) -> Dataset:
+        """A frame is read as `nsvn train` reads a file, and an array is taken as it is."""
+        name, y = (
+            getattr(y, "name", None),
+            validate_data(self, y=y, y_numeric=self._task == "regression"),
+        )
+        if self._task != "regression":
             check_classification_targets(y)
-        return self._dense_and_finite(X), y
+        left_out: dict[str, str] = {}
+        if is_frame(X):
+            validate_data(self, X, skip_check_array=True)
+            check_consistent_length(X, y)
+            table, names, left_out = infer_frame(X, y if self._task == "regression" else None)
+            y = y[: len(table)]
+        else:
+            table = Table.of(_dense(validate_data(self, X, **_CHECKS)))
+            names = table.names
+            check_consistent_length(table.values, y)
+            if np.isinf(table.values).any():
+                row, column = np.argwhere(np.isinf(table.values))[0]
+                raise NSVNError(f"X holds infinity at row {row}, column {column}")
 
-    def _inputs(self, X: Any) -> Array:
-        check_is_fitted(self, "network_")
-        X = self._dense_and_finite(validate_data(self, X, reset=False, **_CHECKS))
-        return X if self.network_.scaling else X.astype(float, copy=False)
+        name = name if isinstance(name, str) and name not in names else ""
+        labels = None if self._task == "regression" else np.unique(y)
+        texts = () if labels is None else tuple(as_text(scalar(label)) for label in labels)
+        target = Category(name, values=texts) if texts else Number(name)
+        schema = Schema(names + [name] * bool(name), hasattr(self, "feature_names_in_"), target)
+        return Dataset(table, _code(y, labels), schema, labels, left_out)
 
-    def _dense_and_finite(self, X: Any) -> Array:
-        X = X.toarray() if issparse(X) else X
-        if not np.isfinite(X).all():
-            row, column = np.argwhere(~np.isfinite(X))[0]
-            name = getattr(self, "feature_names_in_", range(X.shape[1]))[column]
-            kind = "NaN" if np.isnan(X[row, column]) else "infinity"
-            raise NSVNError(f"X holds {kind} at row {row}, column {name!r}: impute or drop it")
-        return X
+    def _fitted(self) -> Predictor:
+        if not hasattr(self, "predictor_"):
+            check_is_fitted(self, "predictor_")
+        return self.predictor_
+
+    def _checked(self, X: Any) -> Any:
+        """A frame or a dict is matched by name, and so is checked by the predictor."""
+        if is_frame(X) or (isinstance(X, dict) and not issparse(X)):
+            return X
+        if hasattr(self, "feature_names_in_"):  # an array of a frame's cells may hold text
+            return validate_data(self, X, reset=False, **_CHECKS | {"dtype": None})
+        return _dense(validate_data(self, X, reset=False, **_CHECKS))
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = True
+        tags.input_tags.sparse = tags.input_tags.allow_nan = True
         return tags
 
 
@@ -112,7 +142,8 @@ class NSVNClassifier(ClassifierMixin, _NSVN):
     support_ : their row numbers in X, or None if they have moved off the rows
     dual_coef_, intercept_ : α as (outputs, m), and b
     curve_ : dict of arrays: each "m" tried, with its held-out "loss" and "error"
-    network_ : the fitted `Network`, which predicts without scikit-learn's overhead
+    predictor_ : what `save_model` stores and `load_model` returns
+    network_ : its `Network`, which takes the encoded matrix with no checks
     """
 
     _task: Task = "classification"
@@ -142,13 +173,10 @@ class NSVNClassifier(ClassifierMixin, _NSVN):
 
     def decision_function(self, X: Any) -> Array:
         """f(x): one value a row for two classes, else one for each class."""
-        X = self._inputs(X)
-        scores = self.network_.scores(X)
-        return scores[:, 0] if scores.shape[1] == 1 else scores
+        return self._fitted().decision_function(self._checked(X))
 
     def predict_proba(self, X: Any) -> Array:
-        X = self._inputs(X)
-        return self.network_.proba(X)
+        return self._fitted().predict_proba(self._checked(X))
 
 
 class NSVNRegressor(RegressorMixin, _NSVN):
@@ -174,6 +202,33 @@ class NSVNRegressor(RegressorMixin, _NSVN):
         self.learn = learn
         self.weight_decay = weight_decay
         self.random_state = random_state
+
+
+def _dense(X: Any) -> Array:
+    return X.toarray() if issparse(X) else X
+
+
+def _encoder(dataset: Dataset, recipe: Recipe) -> Encoder:
+    encoder = learn_encoder(dataset, recipe, len(dataset))
+    left_out = {
+        k: why for k, why in (encoder.left_out | dataset.left_out).items() if why != "constant"
+    }
+    if left_out:
+        warnings.warn("; ".join(left_out_lines(left_out)), NSVNWarning, stacklevel=3)
+    # Numbers alone are the caller's to scale, as in an array.
+    numeric = all(isinstance(column, Number) for column in encoder.columns)
+    return replace(encoder, centre=None, factor=None) if numeric else encoder
+
+
+def _support_vectors(predictor: Predictor, table: Table) -> Array:
+    network, encoder = predictor.network, predictor.encoder
+    if network.indices is not None:
+        return table.values[network.indices].astype(float)
+    # A column that is left out has no bearing, so any of its values will do.
+    found = np.tile(table.values[0].astype(float), (len(network.supports), 1))
+    used = np.isin(table.names, [column.name for column in encoder.columns])
+    found[:, used] = encoder.decode(network.support_vectors)
+    return found
 
 
 def _code(y: Array, classes: Array | None) -> Array:

@@ -8,7 +8,7 @@ from scipy.io.arff import loadarff
 from sklearn.datasets import dump_svmlight_file, load_svmlight_file
 
 from nsvn_cli.tables.load import read_dataset
-from nsvn_cli.tables.table import ReadOptions
+from nsvn_cli.tables.raw import ReadOptions
 from timings.measure import beside, seconds, table
 
 

@@ -2,8 +2,8 @@ from pathlib import Path
 
 import click
 
-from nsvn_cli.cli.terminal import FILE, output, set_option, spare, split_settings, tell
-from nsvn_cli.errors import at, listing
+from nsvn_cli.cli.terminal import FILE, output, refuse_overwrite, set_option, split_settings, tell
+from nsvn_cli.errors import listing
 from nsvn_cli.files import INERT_NOTICE
 
 
@@ -32,18 +32,19 @@ def predict(
     If DATA has the target column, the score goes to standard error.
     """
     from nsvn_cli.predictor.modelfile import load_model
-    from nsvn_cli.predictor.stream import predict_file
+    from nsvn_cli.predictor.stream import Predictions
+    from nsvn_cli.tables.encoder import surprise_lines
 
-    spare(out, model, data)
+    refuse_overwrite(out, model, data)
     options, _ = split_settings(assignments, [], without=["target", "task", "columns"])
     predictor = load_model(model)
-    with output(out) as stream, at("standard input" if str(data) == "-" else data):
-        tally = predict_file(predictor, data, options, stream, proba, keep)
+    tally = Predictions(predictor, proba, keep)
+    with output(out) as stream:
+        for piece in tally.csv(data, options):
+            stream.write(piece)
 
-    for kind, text in (("empty", "Empty cells"), ("unseen", "Categories not seen in training")):
-        if counts := {name: n for (own, name), n in tally.surprises.items() if own == kind}:
-            columns = listing(f"{name} ({n:,})" for name, n in counts.items())
-            tell(f"{text}: {sum(counts.values()):,}, in {columns}")
+    for line in surprise_lines(tally.surprises):
+        tell(line)
     if tally.new_labels:
         tell(f"Labels not seen in training, counted as errors: {listing(sorted(tally.new_labels))}")
     if tally.escaped:

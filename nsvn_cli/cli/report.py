@@ -2,7 +2,7 @@ from pathlib import Path
 
 import click
 
-from nsvn_cli.cli.terminal import FILE, PATH, output, spare
+from nsvn_cli.cli.terminal import FILE, PATH, output, refuse_overwrite
 from nsvn_cli.report.formats import FORMATS, PICTURES, format_for, render
 
 
@@ -26,7 +26,7 @@ def report(
 ) -> None:
     """Report on the run in DIR, finished or not. With no DIR, take the latest under results/."""
     from nsvn_cli.report.summary import summarize
-    from nsvn_cli.runner.results.folder import JOBS, MANIFEST, latest, read_results
+    from nsvn_cli.runner.results.folder import JOBS, MANIFEST, inputs_of, latest, read_results
 
     form = form or format_for(out.suffix if out else "")
     if form in ("pdf", "png") and out is None:
@@ -34,7 +34,8 @@ def report(
     if plot and form not in PICTURES:
         raise click.UsageError(f"--plot is for the formats {', '.join(PICTURES)}")
     folder = folder or latest(Path("results"))
-    spare(out, folder / MANIFEST, folder / JOBS)
-    content = render(summarize(read_results(folder), times), form, plot or "supports")
+    results = read_results(folder)
+    refuse_overwrite(out, folder / MANIFEST, folder / JOBS, *inputs_of(results, folder, out))
+    content = render(summarize(results, times), form, plot or "supports")
     with output(out) as stream:
         stream.write(content)

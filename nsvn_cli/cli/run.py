@@ -71,7 +71,7 @@ def run(
         if dry_run:
             return _list(plan, jobs)
         with closing(_pool(plan, workers, scheduler if jobs else None)) as pool:
-            manifest = describe(plan)
+            manifest = describe(plan, path, folder)
             failures = _work(plan, jobs, records, pool, folder, manifest)
 
     from nsvn_cli.report.formats import render

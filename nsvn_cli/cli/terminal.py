@@ -3,7 +3,7 @@
 import os
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 import click
 
 from nsvn_cli.errors import NSVNError, unknown
-from nsvn_cli.files import replacing
+from nsvn_cli.files import replacing, require_writable
 
 if TYPE_CHECKING:
-    from nsvn_cli.tables.table import ReadOptions
+    from nsvn_cli.tables.raw import ReadOptions
 
 FILE = click.Path(dir_okay=False, path_type=Path)
 PATH = click.Path(path_type=Path)
@@ -42,8 +42,10 @@ def printable(text: str) -> str:
     return "".join(c if c.isprintable() or c == "\n" else " " for c in text)
 
 
-def spare(out: Path | None, *inputs: Path | None) -> None:
-    """Refuse an output that is one of the inputs, by whatever name or link."""
+def refuse_overwrite(out: Path | None, *inputs: Path | None) -> None:
+    """Before any work: an output must be writable, and none of the inputs by any name or link."""
+    if out and str(out) != "-":
+        require_writable(out)
     for path in inputs:
         if out and path and out.is_file():
             source = os.fstat(0) if str(path) == "-" else path.stat() if path.exists() else None
@@ -54,8 +56,14 @@ def spare(out: Path | None, *inputs: Path | None) -> None:
 @contextmanager
 def output(path: Path | None) -> Iterator[BinaryIO]:
     if path is None or str(path) == "-":
-        yield sys.stdout.buffer
-        sys.stdout.buffer.flush()
+        try:
+            yield sys.stdout.buffer
+            sys.stdout.buffer.flush()
+        except OSError as error:
+            error.filename = error.filename or "standard output"
+            with suppress(OSError):  # else Python would try the same write again as it exits
+                os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            raise
     else:
         with replacing(path) as stream:
             yield stream
@@ -65,7 +73,7 @@ def split_settings(
     assignments: Sequence[str], own: Sequence[str], without: Sequence[str] = ()
 ) -> tuple["ReadOptions", dict[str, Any]]:
     """From --set: the reader's options, and the values of the command's `own` keys."""
-    from nsvn_cli.tables.table import ReadOptions
+    from nsvn_cli.tables.raw import ReadOptions
 
     if not assignments:
         return ReadOptions(), {}

@@ -1,3 +1,4 @@
+import os
 import textwrap
 from dataclasses import replace
 from functools import partial
@@ -6,13 +7,21 @@ from typing import TYPE_CHECKING
 
 import click
 
-from nsvn_cli.cli.terminal import FILE, printable, set_option, spare, split_settings, tell
-from nsvn_cli.errors import NSVNError, at, listing
+from nsvn_cli.cli.terminal import (
+    FILE,
+    printable,
+    refuse_overwrite,
+    set_option,
+    split_settings,
+    tell,
+)
+from nsvn_cli.errors import NSVNError, at
 from nsvn_cli.settings import require_count
 
 if TYPE_CHECKING:
     from nsvn_cli.predictor.assess import Assessment
     from nsvn_cli.predictor.predictor import Predictor
+    from nsvn_cli.tables.encoder import Encoder
     from nsvn_cli.tables.table import Dataset
 
 
@@ -40,21 +49,23 @@ def train(
 ) -> None:
     """Train on all the rows of DATA, and save the model with its preprocessing.
 
-    DATA is CSV, TSV, space-separated text, xlsx, Parquet, ARFF or LIBSVM, gzipped or not.
+    DATA is CSV, TSV, xlsx, Parquet, Feather, JSON lines, ARFF or LIBSVM, compressed or not.
     """
     from nsvn_cli.models.fitting.recipe import DEFAULTS, Recipe
     from nsvn_cli.predictor.assess import assess
-    from nsvn_cli.predictor.fit import fit_predictor, read_test, set_aside
+    from nsvn_cli.predictor.fit import fit_predictor, learn_encoder, set_aside
     from nsvn_cli.predictor.modelfile import save_model
-    from nsvn_cli.tables.load import read_dataset
+    from nsvn_cli.tables.load import read_dataset, read_like
+    from nsvn_cli.tables.readers.packing import unpacked_name
+    from nsvn_cli.tables.table import column_name
 
-    stem = Path(data.name.removesuffix(".gz")).stem
-    out = out or Path(f"{'model' if stem == '-' else stem}.nsvn")
-    spare(out, data, test)
+    source = _short_name(data)
+    out = out or _default_out(Path(unpacked_name(data)).stem, source)
+    refuse_overwrite(out, data, test)
     options, settings = split_settings(assignments, [*DEFAULTS, "seed"])
     options = replace(options, target=target or options.target)
     if seed := settings.pop("seed", 0):
-        require_count("seed", seed, 2**32)
+        require_count("seed", seed, 2**32 - 1)
     if options.task == "novelty":
         raise NSVNError("train makes classifiers and regressors: detect novelty with `nsvn run`")
 
@@ -64,32 +75,55 @@ def train(
         dataset.require_learnable_target()
     recipe = Recipe.of(settings, "classification" if dataset.classes else "regression")
 
-    def fit(rows: "Dataset", purpose: str) -> "Predictor":
+    forced = {column_name(key, dataset.schema.names) for key in options.columns}
+    progress = partial(_progress, recipe.regression)
+
+    def fit(rows: "Dataset", purpose: str, encoder: "Encoder | None" = None) -> "Predictor":
         tell(f"Training on {len(rows):,} rows, {purpose}")
         with at(data):
-            return fit_predictor(
-                rows,
-                recipe,
-                options,
-                seed or 0,
-                len(dataset),
-                partial(_progress, recipe.regression),
-            )
+            encoder = encoder or learn_encoder(rows, recipe, len(dataset), forced)
+            return fit_predictor(rows, encoder, recipe, seed or 0, progress=progress)[0]
 
+    with at(data):
+        encoder = learn_encoder(dataset, recipe, len(dataset), forced)
     if test:
-        with at(test):
-            unseen = read_test(test, dataset, options)
-        predictor = fit(dataset, "to save")
+        with at(test):  # it needs only the columns that the model uses
+            unseen = read_like(test, options, dataset, encoder.columns)
+        predictor = fit(dataset, "to save", encoder)
         assessment = assess(predictor, dataset, unseen)
     else:
         with at(data):
             seen, unseen = set_aside(dataset, seed or 0)
         assessment = assess(fit(seen, "to measure"), seen, unseen)
-        predictor = fit(dataset, "to save")
-    with at(out):
-        save_model(predictor, out)
+        predictor = fit(dataset, "to save", encoder)
+    save_model(replace(predictor, source=source), out)
+    _show(
+        dataset, (*dataset.notes, *(unseen.notes if test else ())), predictor, assessment, test, out
+    )
 
-    _show(dataset, unseen.notes, predictor, assessment, test, out)
+
+def _short_name(data: Path) -> str:
+    """What a model says of its data, without the folders above this one, which may be private."""
+    path, here = Path(os.path.abspath(data)), Path.cwd()
+    name = path.relative_to(here).as_posix() if path.is_relative_to(here) else data.name
+    return name.encode(errors="replace").decode()
+
+
+def _default_out(stem: str, source: str) -> Path:
+    """It replaces an earlier model of the same file, and nothing else."""
+    from nsvn_cli.predictor.modelfile import load_model
+
+    out = Path(f"{'model' if stem == '-' else stem}.nsvn")
+    try:
+        earlier = load_model(out).source if out.exists() else source
+    except NSVNError:
+        earlier = None
+    if earlier != source:
+        what = (
+            f"is a model of {earlier}" if earlier else f"exists, and may not be a model of {source}"
+        )
+        raise NSVNError(f"{out} {what}. Give --out, with this name to replace it or with another")
+    return out
 
 
 def _show(
@@ -100,12 +134,12 @@ def _show(
     test: Path | None,
     out: Path,
 ) -> None:
-    ignored, supports = dataset.schema.of_kind("ignore"), len(predictor.network.supports)
+    supports = len(predictor.network.supports)
     task = f"classification, {len(dataset.classes)} classes" if dataset.classes else "regression"
     sections = {
         "Data": [f"{len(dataset):,} rows", *notes],
-        "Target": [f"{dataset.schema.target}: {task}"],
-        "Columns": predictor.encoder.describe() + [f"ignored: {listing(ignored)}"] * bool(ignored),
+        "Target": [f"{dataset.target.name}: {task}"],
+        "Columns": predictor.encoder.describe(dataset.left_out),
         **_scores(result, f"rows of {test}" if test else "rows set aside"),
         "Model": [
             f"{supports:,} support vectors, {result.seconds_per_row * 1e6:.2g} µs a row",

@@ -2,13 +2,13 @@
 
 import tarfile
 import zipfile
-import zlib
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path, PurePosixPath
 
 from nsvn_cli.errors import NSVNError
 from nsvn_cli.tables.limits import within
+from nsvn_cli.tables.readers.packing import DAMAGE, is_hidden
 
 
 def is_container(path: Path) -> bool:
@@ -25,12 +25,11 @@ def members(
     try:
         for text, size, read in _entries(path):
             name = PurePosixPath(text)
-            hidden = any(part.startswith((".", "__MACOSX")) and part != ".." for part in name.parts)
-            if not hidden and wanted(name):
+            if not is_hidden(name) and wanted(name):
                 total += size * (not path.is_dir())
                 within("decompressed bytes", total)
                 yield name, read()
-    except (tarfile.TarError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
+    except (tarfile.TarError, *DAMAGE, RuntimeError) as error:
         raise NSVNError(f"the archive is damaged, cut short or locked ({error})") from error
 
 

@@ -9,8 +9,10 @@ import numpy as np
 from nsvn_cli.datasets.archives import is_container, members
 from nsvn_cli.datasets.catalogue import Entry
 from nsvn_cli.errors import NSVNError
-from nsvn_cli.tables.load import read_dataset, read_like
-from nsvn_cli.tables.table import Dataset, Labels, ReadOptions
+from nsvn_cli.tables.load import read_dataset
+from nsvn_cli.tables.raw import ReadOptions
+from nsvn_cli.tables.readers.packing import unpacked_name
+from nsvn_cli.tables.table import Dataset
 
 
 def bundled_copy(item: Entry) -> Dataset:
@@ -30,7 +32,7 @@ def _find(name: str, path: Path, one_of_several: bool) -> Path | bytes:
     """The file of this name: `path` itself, one inside it, or one beside it."""
 
     def fits(file: PurePath) -> bool:
-        return f".{file.name}".removesuffix(".gz").removesuffix(".bz2").endswith(f".{name}")
+        return f".{unpacked_name(file)}".endswith(f".{name}")
 
     if not is_container(path):
         if fits(path) or not one_of_several:
@@ -45,16 +47,14 @@ def _find(name: str, path: Path, one_of_several: bool) -> Path | bytes:
 
 def _table(item: Entry, sources: list[Path | bytes]) -> Dataset:
     options = ReadOptions(task="classification", **item.read)
-    dataset = read_dataset(sources[0], options)
-    for source in sources[1:]:
-        dataset = dataset.joined(read_like(source, options, dataset))
+    dataset = read_dataset(sources[0], options, sources[1:])
     if item.inputs:  # copies differ in their leading id columns
-        dataset = dataset.without(list(dataset.schema.kinds)[: -item.inputs])
+        dataset = dataset.without(dataset.table.names[: -item.inputs])
     if item.complete:
-        dataset = dataset[~np.isnan(dataset.table.numbers).any(axis=1)]
+        dataset = dataset[~np.isnan(dataset.table.values).any(axis=1)]
     _verify(item, dataset.fingerprint(), f"{len(dataset):,} rows")
     if item.classes:  # copies spell their names and labels differently, and must share their keys
-        return Dataset.of(dataset.table.numbers, Labels(dataset.y, item.classes))
+        return Dataset.of(dataset.table.values, dataset.y, item.classes)
     return dataset
 
 
@@ -69,8 +69,8 @@ def _images(item: Entry, path: Path, per_class: int, labels: dict[str, list[int]
     _verify(item, digest, f"{len(numbered):,} images")
     label_of = {group: label for label, groups in labels.items() for group in groups}
     kept = histograms(file for file in numbered if int(file[0].stem) // per_class in label_of)
-    target = Labels.of([label_of[int(name.stem) // per_class] for name in kept])
-    return Dataset.of(np.array(list(kept.values())), target)
+    target = [label_of[int(name.stem) // per_class] for name in kept]
+    return Dataset.labelled(np.array(list(kept.values())), target)
 
 
 def _verify(item: Entry, fingerprint: str, size: str) -> None:

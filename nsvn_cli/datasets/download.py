@@ -6,6 +6,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import requests
+from requests.adapters import HTTPAdapter
+from urllib3 import Retry
 
 from nsvn_cli.datasets.cache import store
 from nsvn_cli.datasets.catalogue import Entry
@@ -14,7 +16,7 @@ from nsvn_cli.errors import NSVNError, at
 
 TIMEOUT = 5.0  # seconds of silence
 ATTEMPTS = 3
-PAUSE = 0.3
+PAUSE, LONGEST_PAUSE = 0.3, 10  # seconds before another attempt; the most that Retry-After gets
 MAX_BYTES = 2**28
 SLOWEST = 10_000  # bytes a second, once the time-out has passed
 
@@ -49,27 +51,35 @@ def fetch(item: Entry, offline: bool, progress: Progress, tell: Callable[[str], 
 
 
 def _download(url: str, path: Path, progress: Progress) -> None:
-    """Try again only where that can help: a host that never answers gets no second wait."""
-    for attempt in range(ATTEMPTS):
-        time.sleep(attempt * PAUSE)
-        try:
-            return _receive(url, path, progress)
-        except requests.exceptions.SSLError:
-            raise NSVNError("its TLS certificate or handshake was refused") from None
-        except requests.Timeout:
-            raise NSVNError(f"no answer in {TIMEOUT:g} s") from None
-        except requests.HTTPError as error:
-            status = getattr(error.response, "status_code", 0)
-            problem = f"HTTP {status}"
-            if status < 500 and status != 429:
-                break
-        except requests.RequestException:
-            problem = "the connection failed or was cut off"
-    raise NSVNError(problem)
+    try:
+        _receive(url, path, progress)
+    except requests.exceptions.SSLError:
+        raise NSVNError("its TLS certificate or handshake was refused") from None
+    except requests.Timeout:
+        raise NSVNError(f"no answer in {TIMEOUT:g} s") from None
+    except requests.HTTPError as error:
+        raise NSVNError(f"HTTP {getattr(error.response, 'status_code', '')}") from None
+    except requests.RequestException:
+        raise NSVNError("the connection failed or was cut off") from None
+    except OSError as error:  # such as a REQUESTS_CA_BUNDLE that names no file
+        raise NSVNError(str(error)) from None
 
 
 def _receive(url: str, path: Path, progress: Progress) -> None:
-    with requests.get(url, stream=True, timeout=TIMEOUT) as response, path.open("wb") as file:
+    # Only a server that answers is asked again: a silent one gets no second wait.
+    retry = Retry(
+        connect=0, read=False, other=0, status=ATTEMPTS - 1, raise_on_status=False,
+        status_forcelist=(429, 500, 502, 503, 504), backoff_factor=PAUSE,
+        retry_after_max=LONGEST_PAUSE,
+    )  # fmt: skip
+    session = requests.Session()
+    for scheme in ("http://", "https://"):
+        session.mount(scheme, HTTPAdapter(max_retries=retry))
+    with (
+        session,
+        session.get(url, stream=True, timeout=TIMEOUT) as response,
+        path.open("wb") as file,
+    ):
         response.raise_for_status()
         length, started = response.headers.get("Content-Length", ""), time.monotonic()
         for chunk in response.iter_content(2**12):

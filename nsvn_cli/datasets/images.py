@@ -12,8 +12,8 @@ from scipy.ndimage import gaussian_filter
 
 from nsvn_cli.arrays import Array
 from nsvn_cli.datasets.archives import members
-from nsvn_cli.errors import NSVNError
-from nsvn_cli.tables.table import Dataset, Labels
+from nsvn_cli.errors import NSVNError, at
+from nsvn_cli.tables.table import Dataset
 
 BINS = 7
 _SUFFIXES = {".jpg", ".jpeg", ".png", ".gif", ".bmp", ".tif", ".tiff", ".webp", ".ppm", ".pgm"}
@@ -50,11 +50,11 @@ def histograms(files: Iterable[tuple[PurePosixPath, bytes]]) -> dict[PurePosixPa
 
 def read_image_folder(folder: Path) -> Dataset:
     """Each folder inside `folder` is a class."""
-    found = histograms(members(folder, is_image))
+    with at(folder):
+        found = histograms(members(folder, is_image))
     if not found:
-        raise NSVNError("this folder holds no images. Name a file, or a folder of class folders")
+        raise NSVNError(f"{folder} holds no images. Name a file, or a folder of class folders")
     for name in found:
         if len(name.parts) < 2:
             raise NSVNError(f"{name} has no class: put the images in one folder per class")
-    classes = Labels.of([name.parts[0] for name in found]).sorted()
-    return Dataset.of(np.array(list(found.values())), classes)
+    return Dataset.labelled(np.array(list(found.values())), [name.parts[0] for name in found])

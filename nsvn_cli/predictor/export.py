@@ -5,6 +5,7 @@ which is several times faster, unless α is so large that the rounding would sho
 """
 
 import json
+from itertools import zip_longest
 from typing import Any
 
 import numpy as np
@@ -17,12 +18,15 @@ from nsvn_cli.models.kernels.gaussian import RBF, Gaussian, lift_centres
 from nsvn_cli.models.network import Network
 from nsvn_cli.models.parts import kernel_name
 from nsvn_cli.predictor.predictor import Predictor
+from nsvn_cli.tables.columns import Category, Column, Date, Number, Quantity
 from nsvn_cli.tables.encoder import Encoder
 
 try:
     from onnx import TensorProto, helper, numpy_helper
 except ImportError:
     raise NSVNError('export needs the onnx package: pip install ".[onnx]"') from None
+
+INPUTS: dict[str, type[Column]] = {"numbers": Number, "categories": Category, "dates": Date}
 
 
 class _Graph:
@@ -76,8 +80,8 @@ def to_onnx(predictor: Predictor) -> bytes:
             tensor("probabilities", TensorProto.DOUBLE, ["rows", len(labels)]),
         ]
 
-    columns = {"numbers": encoder.numbers, "categories": list(encoder.categories)}
-    kinds = {"numbers": TensorProto.DOUBLE, "categories": TensorProto.STRING}
+    columns = {put: [c.name for c in encoder.of_kind(kind)] for put, kind in INPUTS.items()}
+    kinds = dict.fromkeys(INPUTS, TensorProto.DOUBLE) | {"categories": TensorProto.STRING}
     inputs = [
         tensor(name, kinds[name], ["rows", len(names)]) for name, names in columns.items() if names
     ]
@@ -94,29 +98,46 @@ def to_onnx(predictor: Predictor) -> bytes:
 
 
 def _encoded(graph: _Graph, encoder: Encoder) -> str:
-    parts = []
-    if encoder.numbers:
-        gaps = graph("Not", graph("Equal", "numbers", "numbers"))
-        parts.append(graph("Where", gaps, encoder.fill, "numbers"))
-        if len(encoder.flagged):
-            parts.append(
-                graph("Cast", graph("Gather", gaps, encoder.flagged, axis=1), to=TensorProto.DOUBLE)
-            )
-    for position, (name, values) in enumerate(encoder.categories.items()):
-        codes = encoder.codes[name]
+    parts, cycles, own = [], [], encoder.layout
+    if quantities := encoder.of_kind(Quantity):
+        values, gaps = _quantities(graph, quantities)
+        values = graph("Where", gaps, own.fill, values)
+        parts.append(graph("Min", graph("Max", values, own.low), own.high) if own.dated else values)
+        if len(own.flagged):
+            flags = graph("Gather", gaps, own.flagged, axis=1)
+            parts.append(graph("Cast", flags, to=TensorProto.DOUBLE))
+        if len(own.cyclic):
+            steps = graph("Div", graph("Gather", values, own.cyclic, axis=1), own.step)
+            turns = graph("Mul", graph("Floor", steps), own.step / own.period)
+            angles = graph("Mul", graph("Sub", turns, graph("Floor", turns)), 2 * np.pi)
+            cycles = [graph("Sin", angles), graph("Sin", graph("Add", angles, np.pi / 2))]
+    for position, column in enumerate(encoder.of_kind(Category)):
+        codes = column.spellings()
         code = graph(
             "LabelEncoder", graph("Gather", "categories", [position], axis=1), domain="ai.onnx.ml",
             keys_strings=list(codes), values_int64s=list(codes.values()), default_int64=-1,
         )  # fmt: skip
-        parts.append(
-            graph("Cast", graph("Equal", code, np.arange(len(values))), to=TensorProto.DOUBLE)
-        )
-    X = graph("Concat", *parts, axis=1)
+        one_hot = graph("Equal", code, np.arange(len(column.values)))
+        parts.append(graph("Cast", one_hot, to=TensorProto.DOUBLE))
+    X = graph("Concat", *parts, *cycles, axis=1)
     return (
         X
         if encoder.centre is None
         else graph("Mul", graph("Sub", X, encoder.centre), encoder.factor)
     )
+
+
+def _quantities(graph: _Graph, columns: list[Quantity]) -> tuple[str, str]:
+    """The numbers and dates in the columns' order, and which of them are gaps."""
+    dated = np.array([isinstance(column, Date) for column in columns])
+    values = "dates" if dated.all() else "numbers"
+    if 0 < dated.sum() < len(dated):
+        order = dated.argsort(kind="stable").argsort()
+        values = graph("Gather", graph("Concat", "numbers", "dates", axis=1), order, axis=1)
+    gaps = graph("Not", graph("Equal", values, values))
+    for marks in zip_longest(*(column.missing_values for column in columns), fillvalue=np.nan):
+        gaps = graph("Or", gaps, graph("Equal", values, np.array(marks)))
+    return values, gaps
 
 
 def _scores(graph: _Graph, X: str, network: Network, width: int) -> str:

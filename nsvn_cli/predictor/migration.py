@@ -1,5 +1,6 @@
 """Reading the document of a model file of format 1 as one of today's."""
 
+from math import isnan
 from typing import Any
 
 
@@ -23,4 +24,35 @@ def from_format_1(old: dict[str, Any]) -> dict[str, Any]:
         "kernel": {"name": name, "state": state},
         "logit_scale": weights.pop("odds"),
         "weights": weights,
+        **_columns(old["encoder"], old["inputs"], old["classes"]),
+    }
+
+
+def _columns(
+    encoder: dict[str, Any], inputs: dict[str, Any], classes: list | None
+) -> dict[str, Any]:
+    """Labels keep their type, and missing marks hold for numbers alone, as they did."""
+    columns, flagged = [], set(encoder["flagged"].tolist())
+    for j, (name, fill) in enumerate(
+        zip(encoder["numbers"], encoder["fill"].tolist(), strict=True)
+    ):
+        column = {
+            "kind": "number",
+            "name": name,
+            "missing": inputs["missing"],
+            "flagged": j in flagged,
+        }
+        columns.append(column if isnan(fill) else column | {"fill": fill})
+    columns += [{"kind": "category", "name": k, "values": v} for k, v in encoder["categories"]]
+    position = {name: j for j, name in enumerate(inputs["columns"])}
+    target = {"kind": "number", "name": inputs["target"] or "", "missing": inputs["missing"]}
+    if classes is not None:
+        target |= {"kind": "category", "values": list(map(str, classes)), "missing": []}
+    return {
+        "source": None,
+        "names": inputs["columns"],
+        "named": inputs["named"],
+        "target": target,
+        "columns": sorted(columns, key=lambda column: position[column["name"]]),
+        **{key: encoder[key] for key in ("centre", "factor", "left_out")},
     }

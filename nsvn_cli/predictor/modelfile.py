@@ -3,7 +3,9 @@
 import json
 import zipfile
 import zlib
+from collections.abc import Callable
 from copy import copy
+from math import isfinite
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -21,8 +23,9 @@ from nsvn_cli.models.network import Network
 from nsvn_cli.models.parts import EMBEDDINGS, KERNELS, make_similarity
 from nsvn_cli.predictor.migration import from_format_1
 from nsvn_cli.predictor.predictor import Predictor
+from nsvn_cli.tables.columns import KINDS, Category, Column
 from nsvn_cli.tables.encoder import Encoder
-from nsvn_cli.tables.table import Labels, Table
+from nsvn_cli.tables.table import Schema, Table
 from nsvn_cli.targets import Decision
 
 FORMAT = 2
@@ -31,12 +34,21 @@ _MAX_DOCUMENT = 2**25
 _DOCUMENT = "model.json"
 _DTYPES = ("<f4", "<f8", "<i8")
 _PARTS = {"identity": Identity, "gaussian": Gaussian, "scaling": Scaling} | EMBEDDINGS | KERNELS
+_FIELDS: dict[str, Callable[[Any], bool]] = {
+    "name": lambda value: isinstance(value, str),
+    "decimal": lambda value: value in (".", ","),
+    **dict.fromkeys(("flagged", "dayfirst"), lambda value: isinstance(value, bool)),
+    **dict.fromkeys(("fill", "low", "high"), isfinite),
+}
 
 
 def save_model(model: Any, path: str | PathLike[str]) -> None:
     """Save a fitted NSVNClassifier or NSVNRegressor, or a predictor from `load_model`."""
-    predictor = model if isinstance(model, Predictor) else _predictor_of(model)
-    network = predictor.network
+    if not isinstance(predictor := getattr(model, "predictor_", model), Predictor):
+        raise NSVNError(
+            f"save_model takes a fitted NSVN, and this {type(model).__name__} is not one"
+        )
+    network, encoder, schema = predictor.network, predictor.encoder, predictor.schema
     arrays: dict[str, bytes] = {}
 
     def store(value: Any) -> Any:
@@ -58,15 +70,14 @@ def save_model(model: Any, path: str | PathLike[str]) -> None:
         "weights": {"supports": network.supports, "alpha": network.alpha, "bias": network.bias},
         "classes": None if predictor.classes is None else predictor.classes.tolist(),
         "logit_scale": network.decision.logit_scale,
-        # As pairs, so that no column's name can be taken for a key of ours.
-        "encoder": {name: getattr(predictor.encoder, name) for name in Encoder.stored_fields}
-        | {
-            "categories": list(predictor.encoder.categories.items()),
-            "left_out": list(predictor.encoder.left_out.items()),
-        },
-        "inputs": {
-            name: getattr(predictor, name) for name in ("columns", "target", "named", "missing")
-        },
+        "source": predictor.source,
+        "names": schema.names,
+        "named": schema.named,
+        "target": schema.target and _described(schema.target),
+        "columns": list(map(_described, encoder.columns)),
+        "centre": encoder.centre,
+        "factor": encoder.factor,
+        "left_out": list(encoder.left_out.items()),  # as pairs, since a name could be "$array"
     }
     text = json.dumps(document, default=store).encode()
     if len(text) > _MAX_DOCUMENT or len(text) + sum(map(len, arrays.values())) > MAX_BYTES:
@@ -144,7 +155,7 @@ def _part(stored: dict[str, Any], base: type, own: Any = None) -> Any:
 
 
 def _restore(document: dict[str, Any], own: Any) -> Predictor:
-    classes, encoder = document["classes"], document["encoder"]
+    classes = document["classes"]
     network = Network(
         _part(document["embedding"], Embedding),
         _part(document["kernel"], Kernel, own),
@@ -152,27 +163,46 @@ def _restore(document: dict[str, Any], own: Any) -> Predictor:
         decision=Decision(None if classes is None else np.array(classes), document["logit_scale"]),
         scaling=None if document["scaling"] is None else _part(document["scaling"], Scaling),
     )
-    encoder |= {"categories": dict(encoder["categories"]), "left_out": dict(encoder["left_out"])}
-    return Predictor(network, Encoder(**encoder), **document["inputs"])
+    columns = list(map(_column, document["columns"]))
+    encoder = Encoder(columns, document["centre"], document["factor"], dict(document["left_out"]))
+    schema = Schema(document["names"], document["named"], _column(document["target"]))
+    return Predictor(network, encoder, schema, document["source"])
+
+
+def _described(column: Column) -> dict[str, Any]:
+    """Without the fields that are at their defaults, which JSON may have no word for."""
+    own = {name: getattr(column, name) for name in column.stored_fields}
+    given = {k: v for k, v in own.items() if k == "name" or v is not getattr(type(column), k)}
+    return {"kind": column.kind} | given
+
+
+def _column(stored: dict[str, Any]) -> Column:
+    kind = KINDS[stored.pop("kind")]
+    for name, value in stored.items():
+        if name in ("missing", "values", "cycles"):
+            _require_texts(value)
+            stored[name] = tuple(value)
+        elif name not in kind.stored_fields or not _FIELDS[name](value):
+            raise ValueError("not a column's description")
+    return kind(**stored)
+
+
+def _require_texts(texts: Any) -> None:
+    if not isinstance(texts, list):
+        raise ValueError("not a list")
+    "".join(texts).encode()  # only valid text passes
 
 
 def _checked(predictor: Predictor) -> Predictor:
     """Raise ValueError unless the parts fit each other and predict one row."""
     encoder, network, classes = predictor.encoder, predictor.network, predictor.classes
-    lists = [predictor.columns, predictor.missing, encoder.numbers, list(encoder.categories)]
-    lists += [[] if predictor.target is None else [predictor.target], *encoder.categories.values()]
-    for texts in lists:
-        if not isinstance(texts, list):
-            raise ValueError("not a list")
-        "".join(texts).encode()  # only valid text passes
+    names, target = [column.name for column in encoder.columns], predictor.schema.target
+    assert target
+    for texts in (predictor.schema.names, [*names, target.name, predictor.source or ""]):
+        _require_texts(texts)
 
     outputs = 1 if classes is None or len(classes) == 2 else len(classes)
-    shapes = [
-        (network.alpha, (len(network.supports), outputs)),
-        (network.bias, (outputs,)),
-        (encoder.fill, (len(encoder.numbers),)),
-        (encoder.fill[encoder.flagged], encoder.flagged.shape),
-    ]
+    shapes = [(network.alpha, (len(network.supports), outputs)), (network.bias, (outputs,))]
     per_column = (
         [] if encoder.centre is encoder.factor is None else [encoder.centre, encoder.factor]
     )
@@ -182,8 +212,9 @@ def _checked(predictor: Predictor) -> Predictor:
     shapes += [(part, (encoder.width,)) for part in per_column]  # type: ignore[misc]
     if not (
         all(part.shape == shape and part.dtype == float for part, shape in shapes)
-        and len(predictor.schema.kinds) == len(encoder.numbers) + len(encoder.categories) > 0
-        and all(encoder.categories.values())
+        and len(set(names) & set(predictor.schema.names)) == len(names) > 0
+        and all(column.values for column in encoder.of_kind(Category))
+        and len(getattr(target, "values", ())) == (0 if classes is None else len(classes))
         and (
             classes is None or (classes.ndim == 1 < len(classes) and classes.dtype.kind in "biufU")
         )
@@ -191,22 +222,9 @@ def _checked(predictor: Predictor) -> Predictor:
     ):
         raise ValueError("the parts do not fit")
 
-    categories = {name: Labels(np.zeros(1, int), [""]) for name in encoder.categories}
-    row = encoder(Table(encoder.numbers, np.nan_to_num(encoder.fill)[None], categories))
+    row = encoder(Table(encoder.columns, np.zeros((1, len(names)))))
     try:
         network.scores(row)
     except NSVNError as error:
         raise ValueError("it predicts no number") from error
     return predictor
-
-
-def _predictor_of(estimator: Any) -> Predictor:
-    if not isinstance(network := getattr(estimator, "network_", None), Network):
-        raise NSVNError(
-            f"save_model takes a fitted NSVN, and this {type(estimator).__name__} is not one"
-        )
-    named = hasattr(estimator, "feature_names_in_")
-    count = estimator.n_features_in_
-    names = list(estimator.feature_names_in_) if named else [str(j + 1) for j in range(count)]
-    encoder = Encoder(names, np.full(count, np.nan), np.zeros(0, int), {})
-    return Predictor(network, encoder, names, None, named, [])

@@ -1,54 +1,119 @@
 """A fitted network with everything that is needed to read its inputs."""
 
+import warnings
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from nsvn_cli.arrays import Array, blocks
+from nsvn_cli.errors import NSVNError, NSVNWarning
+from nsvn_cli.metrics import METRICS, evaluate
 from nsvn_cli.models.network import Network
-from nsvn_cli.tables.encoder import Encoder
+from nsvn_cli.tables.columns import LOST_IN_PANDAS, Category
+from nsvn_cli.tables.encoder import Encoder, surprise_lines
+from nsvn_cli.tables.frames import raw_table, read_frame
 from nsvn_cli.tables.table import Schema, Table
+from nsvn_cli.tables.target import read_target
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Predictor:
-    """Takes a DataFrame or a dict of columns by name, or a 2-D array by position."""
+    """It behaves as a fitted scikit-learn estimator does, without importing scikit-learn.
+
+    It takes a DataFrame or a dict (of columns, or of one row) by name, or an array by position.
+    """
 
     network: Network
     encoder: Encoder
-    columns: list[str]  # of the training data, in order
-    target: str | None
-    named: bool
-    missing: list[str]  # the user's own marks for a missing number
+    schema: Schema
+    source: str | None = None  # the file that it was trained on
+
+    def predict(self, X: Any) -> Array:
+        """A label or a value for each row."""
+        return self.network.decision.labels(self._scores(X))
+
+    def predict_proba(self, X: Any) -> Array:
+        """(rows, classes), in the order of `classes_`."""
+        return self.network.decision.proba(self._scores(X))
+
+    def decision_function(self, X: Any) -> Array:
+        """f(x): one value a row, or with more than two classes one for each."""
+        scores = self._scores(X)
+        return scores[:, 0] if scores.shape[1] == 1 else scores
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The accuracy or R², on the rows that have a target."""
+        predicted, target = self.network.decision(self._scores(X)), self.schema.target
+        assert target
+        (cells,) = raw_table({"y": y if np.ndim(y) == 1 else np.ravel(y)}).blocks
+        if len(truth := read_target(target, cells["y"])[1]) != len(predicted):
+            raise NSVNError(f"X has {len(predicted):,} rows, but y has {len(truth):,}")
+        known = ~np.isnan(truth)
+        weights = None if sample_weight is None else np.asarray(sample_weight)[known]
+        truth, predicted = truth[known], predicted[known]
+        if self.classes is not None:
+            return 1 - evaluate(METRICS["error"], truth, predicted, weights).mean
+        ours, of_mean = (
+            evaluate(METRICS["rmse"], truth, guess, weights).mean
+            for guess in (predicted, np.average(truth, weights=weights))
+        )
+        return 1 - ours / of_mean if of_mean else float(not ours)
+
+    def scores(self, table: Table) -> Array:
+        if len(table) <= 256:
+            return self.network.scores(self.encoder(table))
+        parts = blocks(len(table), self.encoder.width, cells=2**18)
+        return np.concatenate([self.network.scores(self.encoder(table[rows])) for rows in parts])
+
+    def _scores(self, X: Any) -> Array:
+        columns = self.encoder.columns
+        if self.encoder.takes_as_is(X) and len(self.schema.inputs) == len(columns):
+            return self.scores(Table(columns, X.astype(float, copy=False)))
+        table = read_frame(X, self.schema, columns)
+        if surprises := self.encoder.surprises(table):
+            lines = surprise_lines(surprises) + [
+                f"pandas reads the category {text!r} of {own.name} as empty: see keep_default_na"
+                for own in self.encoder.of_kind(Category)
+                if ("empty", own.name) in surprises
+                for text in sorted(LOST_IN_PANDAS.intersection(own.values))
+            ]
+            warnings.warn("; ".join(lines), NSVNWarning, stacklevel=3)
+        return self.scores(table)
 
     @property
     def classes(self) -> Array | None:
         return self.network.decision.classes
 
     @property
-    def schema(self) -> Schema:
-        kinds: dict[str, Any] = dict.fromkeys(self.encoder.numbers, "number")
-        kinds |= dict.fromkeys(self.encoder.categories, "category")
-        return Schema(self.columns, kinds, self.target, self.named)
+    def classes_(self) -> Array:
+        if self.classes is None:
+            raise AttributeError("a regression model has no classes_")
+        return self.classes
 
-    def predict(self, data: Any) -> Array:
-        """A label or a value for each row."""
-        return self.network.decision.labels(self.scores(self._table(data)))
+    @property
+    def feature_names_in_(self) -> Array:
+        if not self.schema.named:
+            raise AttributeError("the training data had no column names")
+        return np.array(self.schema.inputs, object)
 
-    def predict_proba(self, data: Any) -> Array:
-        """(rows, classes), in the order of `classes`."""
-        return self.network.decision.proba(self.scores(self._table(data)))
+    @property
+    def n_features_in_(self) -> int:
+        return len(self.schema.inputs)
 
-    def scores(self, table: Table) -> Array:
-        parts = blocks(max(len(table), 1), self.encoder.width, cells=2**20)
-        return np.concatenate([self.network.scores(self.encoder(table[rows])) for rows in parts])
+    def fit(self, X: Any, y: Any) -> None:
+        """scikit-learn's tools know an estimator by this method."""
+        raise NSVNError(
+            "a loaded model cannot be fitted again: use NSVNClassifier or NSVNRegressor"
+        )
 
-    def _table(self, data: Any) -> Table:
-        inputs = [name for name in self.columns if name != self.target]
-        numeric = isinstance(data, np.ndarray) and data.dtype.kind in "fiub"
-        if numeric and data.shape[1:] == (len(inputs),) and not self.encoder.categories:
-            return Table(inputs, data.astype(float))
-        from nsvn_cli.tables.frames import read_frame
+    def __sklearn_is_fitted__(self) -> bool:
+        return True
 
-        return read_frame(data, self.schema, self.missing)
+    def __sklearn_tags__(self) -> Any:
+        from sklearn.dummy import DummyClassifier, DummyRegressor
+
+        return (DummyRegressor if self.classes is None else DummyClassifier)().__sklearn_tags__()
+
+    def __repr__(self) -> str:
+        return f"<NSVN of {self.n_features_in_} columns with {len(self.network.supports)} supports>"

@@ -3,114 +3,92 @@
 import csv
 import io
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
 import numpy as np
 
 from nsvn_cli.arrays import Array
-from nsvn_cli.errors import NSVNError, unknown
+from nsvn_cli.errors import NSVNError, at, unknown
 from nsvn_cli.files import inert
 from nsvn_cli.metrics import Score, default_metric, evaluate
 from nsvn_cli.predictor.predictor import Predictor
-from nsvn_cli.tables.labels import to_labels
-from nsvn_cli.tables.load import matched, to_table
-from nsvn_cli.tables.numbers import NumberReader
-from nsvn_cli.tables.raw import Block
-from nsvn_cli.tables.readers.formats import open_sheet
-from nsvn_cli.tables.table import Labels, ReadOptions
+from nsvn_cli.tables.cells import Cells, as_text, distinct
+from nsvn_cli.tables.columns import Column, Quantity
+from nsvn_cli.tables.matching import matched
+from nsvn_cli.tables.raw import ReadOptions
+from nsvn_cli.tables.readers.formats import open_table
+from nsvn_cli.tables.target import read_target
 
 
-@dataclass
-class Tally:
-    score: Score  # on the rows that have a target
-    rows: int = 0
-    new_labels: set[str] = field(default_factory=set)
-    surprises: Counter[tuple[str, str]] = field(default_factory=Counter)
-    escaped: bool = False
-    unscored: str | None = None  # why the target gave no score
+class Predictions:
+    """The output, and a tally of what was met on the way."""
 
+    def __init__(self, predictor: Predictor, proba: bool, keep: Sequence[str]) -> None:
+        self.predictor, self.proba, self.keep = predictor, proba, keep
+        self.labels = list(getattr(predictor.schema.target, "values", ()))
+        if proba and not self.labels:
+            raise NSVNError("--proba needs a classifier, and this model is for regression")
+        self.header = [*keep, "prediction", *(f"proba_{label}" for label in self.labels if proba)]
+        if len(set(self.header)) < len(self.header):
+            raise NSVNError(f"--keep would give two columns one name: {', '.join(self.header)}")
+        self.rows, self.escaped = 0, False
+        self.score = Score(default_metric(not self.labels))  # on the rows that have a target
+        self.unscored: str | None = None  # why the target gave no score
+        self.new_labels: set[str] = set()
+        self.surprises: Counter[tuple[str, str]] = Counter()
 
-def predict_file(
-    predictor: Predictor,
-    source: Path,
-    options: ReadOptions,
-    out: BinaryIO,
-    proba: bool,
-    keep: Sequence[str],
-) -> Tally:
-    schema, tally = predictor.schema, Tally(Score(default_metric(predictor.classes is None)))
-    labels = (
-        [] if predictor.classes is None else [str(label) for label in predictor.classes.tolist()]
-    )
-    if proba and not labels:
-        raise NSVNError("--proba needs a classifier, and this model is for regression")
-    header = [*keep, "prediction", *(f"proba_{label}" for label in labels if proba)]
-    if len(set(header)) < len(header):
-        raise NSVNError(f"--keep would give two columns one name: {', '.join(header)}")
-    options = replace(options, missing=options.missing + predictor.missing)
-    if options.header is None and not schema.named and not predictor.encoder.numbers:
-        options = replace(options, header=False)  # among words alone, nothing marks a header
+    def csv(self, source: Path, options: ReadOptions) -> Iterator[bytes]:
+        predictor, schema, encoder = self.predictor, self.predictor.schema, self.predictor.encoder
+        if options.header is None and not schema.named and not encoder.of_kind(Quantity):
+            options = replace(options, header=False)  # among words alone, nothing marks a header
+        place = at("standard input" if str(source) == "-" else source)
+        with place, open_table(source, options, schema.names, bounded=False) as raw:
+            for block, table, target in matched(raw, schema, encoder.columns, options):
+                for name in set(self.keep) - block.keys():
+                    raise unknown("column to keep", name, list(block))
+                scores = predictor.scores(table)
+                predicted = predictor.network.decision(scores)
+                columns = [self._kept(block[name]) for name in self.keep]
+                columns.append(
+                    self._text(predicted, self.labels) if self.labels else predicted.tolist()
+                )
+                if self.proba:
+                    columns += predictor.network.decision.proba(scores).T.round(9).tolist()
+                yield self._start() + _csv(zip(*columns))
+                if target:
+                    self._score(target, block[target.name], predicted)
+                self.rows += len(table)
+                self.surprises.update(encoder.surprises(table))
+        yield self._start()
 
-    def safe(texts: list[str]) -> list[str]:
+    def _start(self) -> bytes:
+        return b"" if self.rows else _csv([self._text(np.arange(len(self.header)), self.header)])
+
+    def _kept(self, cells: Cells) -> list[str]:
+        codes, found = distinct(cells)
+        return self._text(codes, list(map(as_text, found)))
+
+    def _text(self, codes: Array, texts: list[str]) -> list[str]:
         escaped = list(map(inert, texts))
-        tally.escaped |= escaped != texts
-        return escaped
+        self.escaped |= escaped != texts
+        return np.array(escaped, object)[codes].tolist()
 
-    def cells(column: Labels) -> list[str]:
-        return np.array(safe(column.values), object)[column.codes].tolist()
-
-    with open_sheet(source, options, schema.columns, bounded=False) as sheet:
-        reader = NumberReader(options, sheet.semicolons)
-        for block in matched(sheet, schema, keep):
-            for name in set(keep) - block.keys():
-                raise unknown("column to keep", name, list(block))
-            table = to_table(block, schema, reader, tally.rows)
-            scores = predictor.scores(table)
-            columns: list[Any] = [cells(to_labels(block[name])) for name in keep]
-            predicted = predictor.network.decision(scores)
-            columns.append(cells(Labels(predicted, labels)) if labels else predicted.tolist())
-            if proba:
-                columns += predictor.network.decision.proba(scores).T.round(9).tolist()
-            if not tally.rows:
-                _write(out, [safe(header)])
-            _write(out, zip(*columns))
-            if schema.target in block:
-                _score(tally, block, str(schema.target), predicted, labels, reader)
-            tally.rows += len(table)
-            tally.surprises += predictor.encoder.surprises(table)
-    if not tally.rows:
-        _write(out, [safe(header)])
-    return tally
+    def _score(self, target: Column, cells: Cells, predicted: Array) -> None:
+        try:
+            target, y = read_target(target, cells, self.rows)
+        except NSVNError as error:  # the predictions do not depend on it
+            self.unscored = self.unscored or str(error)
+            return
+        if len(self.new_labels) < 100:
+            self.new_labels.update(getattr(target, "values", ())[len(self.labels) :])
+        if (known := ~np.isnan(y)).any():
+            self.score += evaluate(self.score.metric, y[known], predicted[known])
 
 
-def _write(out: BinaryIO, rows: Iterable[Iterable[Any]]) -> None:
+def _csv(rows: Iterable[Iterable[Any]]) -> bytes:
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows(rows)
-    out.write(text.getvalue().encode())
-
-
-def _score(
-    tally: Tally,
-    block: Block,
-    target: str,
-    predicted: Array,
-    labels: list[str],
-    reader: NumberReader,
-) -> None:
-    if labels:
-        truth = to_labels(block[target])
-        y, known = truth.coded_as(labels), truth.coded_as([""]) < 0
-        if len(tally.new_labels) < 100:
-            tally.new_labels |= set(truth.values) - {"", *labels}
-    else:
-        try:
-            y = reader.read(block, {target: "number"}, tally.rows).numbers[:, 0]
-        except NSVNError as error:  # the predictions do not depend on it
-            tally.unscored = tally.unscored or str(error)
-            return
-        known = ~np.isnan(y)
-    if known.any():
-        tally.score += evaluate(tally.score.metric, y[known], predicted[known])
+    return text.getvalue().encode()

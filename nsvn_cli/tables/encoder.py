@@ -1,141 +1,165 @@
-"""From a table to a matrix. All that it knows comes from training rows, and is plain data."""
+"""From a table to the matrix that a model sees. All that it knows comes from training rows."""
 
-import re
-from collections import Counter
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from unicodedata import normalize
+from types import SimpleNamespace
+from typing import Any, TypeVar
 
 import numpy as np
 
-from nsvn_cli.arrays import Array, thinning, varying
+from nsvn_cli.arrays import Array, varying
 from nsvn_cli.errors import NSVNError, at, listing
-from nsvn_cli.tables.limits import MAX_CATEGORIES, within
-from nsvn_cli.tables.table import Labels, Table
+from nsvn_cli.tables.columns import UNSEEN, Category, Column, Date, Number, Quantity
+from nsvn_cli.tables.dates import CYCLES, phase
+from nsvn_cli.tables.limits import within
+from nsvn_cli.tables.selection import fitted, useless
+from nsvn_cli.tables.table import Table
 
-_ID_NAME = re.compile(
-    r"(?i:(^|[\W_])(id|uid|index|idx|row ?(num(ber)?|no)?)$|^id[\W_])|[a-z]I[dD]$"
-)
+Own = TypeVar("Own", bound=Column)
+Surprises = dict[tuple[str, str], int]  # cells that are "empty" or "unseen", by column
 
 
 @dataclass(frozen=True, eq=False)
 class Encoder:
-    """The matrix holds the numbers, a flag for each that had gaps, then a column per category."""
+    """The matrix holds the numbers and times, a flag for each that had gaps, a column for each
+    category, then the sines and the cosines of the dates' cycles."""
 
-    numbers: list[str]
-    fill: Array  # for a missing number: the median. NaN refuses one.
-    flagged: Array  # positions in `numbers`
-    categories: dict[str, list[str]]
+    columns: Sequence[Column]
     centre: Array | None = None
     factor: Array | None = None
     left_out: dict[str, str] = field(default_factory=dict)  # with the reason
-    stored_fields = ("numbers", "fill", "flagged", "categories", "centre", "factor", "left_out")
 
     @classmethod
     def learn(
-        cls,
-        table: Table,
-        standardize: bool | str,
-        file_rows: int,
-        forced: frozenset[str] = frozenset(),
+        cls, table: Table, standardize: bool | str, file_rows: int, forced: Collection[str] = ()
     ) -> "Encoder":
         """`table` holds the training rows in file order. No `forced` column is taken for an id."""
-        X = table.numbers
-        low, high = np.fmin.reduce(X, axis=0), np.fmax.reduce(X, axis=0)
-        gaps = np.isnan(X.sum(axis=0))
-        useful = varying(low, high) | (gaps & ~np.isnan(low))
-        left_out = {table.names[j]: "constant" for j in np.flatnonzero(~useful)}
-        # An id is whole, and has about as many values as there are rows.
-        for j in np.flatnonzero((high - low >= len(X) / 2) & (X[:50] % 1 == 0).all(axis=0)):
-            if table.names[j] not in forced and _is_id(table.names[j], X[:, j], file_rows):
-                left_out[table.names[j]], useful[j] = "an id or row number", False
-        used = np.flatnonzero(useful)
-
-        categories = {}
-        for name, labels in table.categories.items():
-            distinct = np.count_nonzero(labels.counts())
-            filled = np.count_nonzero(labels.coded_as([""]))
-            if distinct < 2:
-                left_out[name] = "constant"
-            elif name not in forced and distinct > max(filled / 2, min(10, 0.9 * len(labels))):
-                left_out[name] = "an id, a date or free text"
-            else:
-                categories[name] = _commonest(labels)
-        if not len(used) and not categories:
+        columns = fitted(table)
+        left_out = useless(table, columns, file_rows, forced)
+        if len(left_out) == len(columns):  # with nothing else, a counter must be what is meant
+            left_out = useless(
+                table, columns, file_rows, [c.name for c in columns if c.kind == "number"]
+            )
+        if len(left_out) == len(columns):
             reasons = listing(f"{name} ({why})" for name, why in left_out.items())
-            raise NSVNError(f"no column is left to learn from: {reasons or 'all are ignored'}")
-
-        sample = X[thinning(len(X), 10_000)][:, used]
-        fill = np.sort(sample, axis=0)[(~np.isnan(sample)).sum(axis=0) // 2, np.arange(len(used))]
-        fill = np.where(np.isnan(fill), low[used], fill)
-        names = [table.names[j] for j in used]
-        encoder = cls(names, fill, np.flatnonzero(gaps[used]), categories, left_out=left_out)
+            raise NSVNError(f"no column is left to learn from: {reasons or 'all are left out'}")
+        encoder = cls([c for c in columns if c.name not in left_out], left_out=left_out)
         with at("with a column for each category"):
             within("columns", encoder.width)
             within("cells", encoder.width * len(table))
         return encoder._standardizing(encoder(table), standardize) if standardize else encoder
 
-    @property
-    def width(self) -> int:
-        return len(self.numbers) + len(self.flagged) + sum(map(len, self.categories.values()))
+    def of_kind(self, kind: type[Own]) -> list[Own]:
+        return [column for column in self.columns if isinstance(column, kind)]
 
     @cached_property
-    def codes(self) -> dict[str, dict[str, int]]:
-        """For each column of categories, the position of every spelling that it knows."""
-        return {name: _spellings(values) for name, values in self.categories.items()}
+    def layout(self) -> SimpleNamespace:
+        """The descriptions as arrays."""
+        quantities, categories = self.of_kind(Quantity), self.of_kind(Category)
+        coded = np.array([isinstance(column, Category) for column in self.columns])
+        dated = [(j, c) for j, c in enumerate(quantities) if isinstance(c, Date)]
+        cycles = np.array([(j, *CYCLES[name]) for j, c in dated for name in c.cycles]).reshape(
+            -1, 3
+        )
+        flagged = np.flatnonzero([column.flagged for column in quantities])
+        ends = np.cumsum([len(quantities) + len(flagged), *(len(c.values) for c in categories)])
+        levels = [(j, c.values) for j, c in enumerate(self.columns) if isinstance(c, Category)]
+        gaps = np.full(len(coded), np.nan)
+        gaps[coded] = [own.index("") if "" in own else np.nan for _, own in levels]
+        return SimpleNamespace(
+            quantities=np.flatnonzero(~coded), categories=np.flatnonzero(coded), flagged=flagged,
+            fill=np.array([column.fill for column in quantities], float),
+            low=np.array([c.low if isinstance(c, Date) else -np.inf for c in quantities], float),
+            high=np.array([c.high if isinstance(c, Date) else np.inf for c in quantities], float),
+            dated=bool(dated), cyclic=cycles[:, 0].astype(int),
+            period=cycles[:, 1], step=cycles[:, 2],
+            plain=all(type(column) is Number and not column.missing for column in self.columns),
+            starts=ends[:-1], end=int(ends[-1]), gap_code=gaps,
+            unseen_code=np.where(coded, UNSEEN, np.nan),
+            owner=np.array([j for j, own in levels for _ in own], int),
+            level=np.array([code for _, own in levels for code in range(len(own))], float),
+        )  # fmt: skip
+
+    @cached_property
+    def width(self) -> int:
+        return self.layout.end + 2 * len(self.layout.cyclic)
 
     def __call__(self, table: Table) -> Array:
-        X = np.zeros((len(table), self.width))
-        numbers = X[:, : len(self.numbers)]
-        numbers[:] = self._numbers(table)
+        values, own = table.described_by(self.columns), self.layout
+        numbers = values.take(own.quantities, axis=1) if len(own.categories) else values
         gaps = np.isnan(numbers)
-        start = len(self.numbers) + len(self.flagged)
-        if gaps.any():
-            if (refused := gaps.any(axis=0) & np.isnan(self.fill)).any():
-                name = self.numbers[refused.argmax()]
+        if np.count_nonzero(gaps):
+            if (refused := gaps.any(axis=0) & np.isnan(own.fill)).any():
+                name = self.of_kind(Quantity)[refused.argmax()].name
                 raise NSVNError(f"column {name!r} has a missing value, and the model has no fill")
-            X[:, len(self.numbers) : start] = gaps[:, self.flagged]
-            np.copyto(numbers, self.fill, where=gaps)
-        for name, values in self.categories.items():
-            codes = table.categories[name].coded_as(self.codes[name])
-            X[np.flatnonzero(codes >= 0), start + codes[codes >= 0]] = 1
-            start += len(values)
+            numbers = np.where(gaps, own.fill, numbers)
+        # A later time counts as the last that training saw, and its cycles go on.
+        parts = [np.minimum(np.maximum(numbers, own.low), own.high) if own.dated else numbers]
+        if len(own.flagged):
+            parts.append(gaps.take(own.flagged, axis=1))
+        if len(own.categories):
+            parts.append(values.take(own.owner, axis=1) == own.level)
+        if len(own.cyclic):
+            angles = 2 * np.pi * phase(numbers.take(own.cyclic, axis=1), own.period, own.step)
+            parts += np.sin(angles), np.cos(angles)
+        X = np.concatenate(parts, axis=1) if parts[1:] else parts[0]
+        return X if self.centre is None else (X - self.centre) * self.factor
+
+    def takes_as_is(self, X: Any) -> bool:
+        """Whether this is an array that reading it by the descriptions would not change."""
+        fits = isinstance(X, np.ndarray) and X.shape[1:] == (len(self.columns),)
+        return fits and self.layout.plain and X.dtype.kind in "fiu" and bool(np.isfinite(X).all())
+
+    def decode(self, X: Array) -> Array:
+        """Values of the columns that come near these rows of the matrix."""
+        own, values = self.layout, np.empty((len(X), len(self.columns)))
         if self.centre is not None and self.factor is not None:
-            X -= self.centre
-            X *= self.factor
-        return X
+            X = self.centre + X / np.where(self.factor, self.factor, np.inf)
+        values[:, own.quantities] = X[:, : len(own.quantities)]
+        for j, start, end in zip(own.categories, own.starts, [*own.starts[1:], own.end]):
+            values[:, j] = X[:, start:end].argmax(axis=1)
+        return values
 
-    def surprises(self, table: Table) -> Counter[tuple[str, str]]:
-        """How many cells of each column are "empty", or "unseen" in training."""
-        gaps = np.isnan(self._numbers(table)).sum(axis=0)
-        found = Counter({("empty", name): int(n) for name, n in zip(self.numbers, gaps)})
-        for name, values in self.codes.items():
-            empty = table.categories[name].coded_as([""]) == 0
-            found["empty", name] = int(empty.sum())
-            found["unseen", name] = int(
-                ((table.categories[name].coded_as(values) < 0) & ~empty).sum()
-            )
-        return +found
+    def frame(self, table: Table) -> Any:
+        """The columns as trees take them: categories and gaps as such, and dates in parts."""
+        try:
+            import pandas as pd
+        except ImportError:
+            raise NSVNError("raw columns come as a pandas DataFrame: pip install pandas") from None
+        found = {}
+        for column, values in zip(self.columns, table.described_by(self.columns).T):
+            found[column.name] = values
+            if isinstance(column, Category):
+                own = pd.Categorical.from_codes(
+                    np.nan_to_num(values, nan=-1).astype(int), column.values
+                )
+                found[column.name] = own.remove_categories("") if "" in column.values else own
+            for name in getattr(column, "cycles", ()):
+                found[f"{column.name}_{name}"] = phase(values, *CYCLES[name])
+        return pd.DataFrame(found)
 
-    def describe(self) -> list[str]:
+    def surprises(self, table: Table) -> Surprises:
+        values, own = table.described_by(self.columns), self.layout
+        empty, unseen = np.isnan(values) | (values == own.gap_code), values == own.unseen_code
+        found: Surprises = {}
+        for what, cells in (("empty", empty), ("unseen", unseen)):
+            if np.count_nonzero(cells):
+                counts = zip(self.columns, cells.sum(axis=0).tolist())
+                found.update({(what, column.name): count for column, count in counts if count})
+        return found
+
+    def describe(self, also_left_out: dict[str, str]) -> list[str]:
         """How each column was read."""
-        lines = [f"numbers ({len(self.numbers)}): {listing(self.numbers, 30)}"] * bool(self.numbers)
-        if len(self.flagged):
-            gapped = listing((self.numbers[j] for j in self.flagged), 30)
-            lines.append(f"with gaps, filled by the median and flagged: {gapped}")
-        if self.categories:
-            sizes = (f"{name} ({len(values)})" for name, values in self.categories.items())
-            lines.append(f"categories ({len(self.categories)}): {listing(sizes, 30)}")
-        for why in dict.fromkeys(self.left_out.values()):
-            names = [name for name, own in self.left_out.items() if own == why]
-            lines.append(f"left out as {why}: {listing(names, 30)}")
-        return lines
-
-    def _numbers(self, table: Table) -> Array:
-        if table.names == self.numbers:
-            return table.numbers
-        position = {name: j for j, name in enumerate(table.names)}
-        return table.numbers[:, [position[name] for name in self.numbers]]
+        groups = {
+            "numbers": [column.name for column in self.of_kind(Number)],
+            "dates": [f"{c.name} ({', '.join(['time', *c.cycles])})" for c in self.of_kind(Date)],
+            "categories": [f"{c.name} ({len(c.values)})" for c in self.of_kind(Category)],
+        }
+        lines = [f"{kind} ({len(own)}): {listing(own, 30)}" for kind, own in groups.items() if own]
+        if gapped := [column.name for column in self.of_kind(Quantity) if column.flagged]:
+            lines.append(f"with gaps, filled by the median and flagged: {listing(gapped, 30)}")
+        return lines + left_out_lines(self.left_out | also_left_out)
 
     def _standardizing(self, X: Array, how: bool | str) -> "Encoder":
         low, high = X.min(axis=0), X.max(axis=0)
@@ -147,30 +171,17 @@ class Encoder:
         return replace(self, centre=centre, factor=1 / np.where(usable, spread, np.inf))
 
 
-def _is_id(name: str, values: Array, file_rows: int) -> bool:
-    distinct = len(np.unique(values)) / len(values)
-    if not (values % 1 == 0).all() or len(values) < 10:
-        return False
-    span, steps = np.ptp(values) + 1, np.diff(values)
-    # The bound on the span keeps sorted timestamps, which are a measurement.
-    counting = span <= 1.05 * file_rows or (
-        span <= 10 * file_rows and abs(np.sign(steps).mean()) > 0.95
-    )
-    return bool(distinct > (0.5 if _ID_NAME.search(name) else 0.9 if counting else 1))
+def left_out_lines(left_out: dict[str, str]) -> list[str]:
+    return [
+        f"left out as {why}: {listing((name for name in left_out if left_out[name] == why), 30)}"
+        for why in dict.fromkeys(left_out.values())
+    ]
 
 
-def _spellings(values: list[str]) -> dict[str, int]:
-    """With the forms that a program may save a value in, as Excel turns true into TRUE."""
-    guesses: dict[str, set[int]] = {}
-    for code, value in enumerate(values):
-        forms = value.upper(), value.lower(), value.capitalize(), value or "?"
-        for form in (*forms, normalize("NFC", value), normalize("NFD", value)):
-            guesses.setdefault(form, set()).add(code)
-    sure = {form: min(codes) for form, codes in guesses.items() if len(codes) == 1}
-    return sure | {value: code for code, value in enumerate(values)}
-
-
-def _commonest(labels: Labels) -> list[str]:
-    labels = labels.sorted()
-    kept = np.argsort(-labels.counts(), kind="stable")[:MAX_CATEGORIES]
-    return [labels.values[code] for code in np.sort(kept)]
+def surprise_lines(surprises: Surprises) -> list[str]:
+    lines = []
+    for what, text in (("empty", "Empty cells"), ("unseen", "Categories not seen in training")):
+        if counts := {name: n for (own, name), n in surprises.items() if own == what}:
+            columns = listing(f"{name} ({n:,})" for name, n in counts.items())
+            lines.append(f"{text}: {sum(counts.values()):,}, in {columns}")
+    return lines

@@ -1,40 +1,120 @@
-"""A DataFrame, a dict of columns or an array as a table."""
+"""Data from Python: a pandas or polars frame, an Arrow table, a dict, or an array."""
 
-from collections.abc import Mapping
+import warnings
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 
 from nsvn_cli.arrays import Array
-from nsvn_cli.errors import NSVNError
-from nsvn_cli.tables.load import matched, to_table
-from nsvn_cli.tables.numbers import NumberReader
-from nsvn_cli.tables.raw import Block, RawTable
-from nsvn_cli.tables.table import ReadOptions, Schema, Table
+from nsvn_cli.errors import NSVNError, NSVNWarning
+from nsvn_cli.tables.cells import Block, Cells, column_of, scalar
+from nsvn_cli.tables.columns import Category, Column
+from nsvn_cli.tables.inference import Inference
+from nsvn_cli.tables.matching import matched
+from nsvn_cli.tables.raw import RawTable, ReadOptions
+from nsvn_cli.tables.table import Schema, Table
+from nsvn_cli.tables.totals import TOTALS_NOTE, ends_in_a_total_label, ends_in_sums
+
+_NO_OPTIONS = ReadOptions()
 
 
-def read_frame(data: Any, schema: Schema, missing: list[str]) -> Table:
-    named = isinstance(data, Mapping) or hasattr(data, "columns")
-    if named:
-        columns = {name: data[name] for name in getattr(data, "columns", data)}
-        named = all(isinstance(name, str) for name in columns) or schema.named
-    elif (array := np.asarray(data)).ndim == 2:
-        columns = dict(enumerate(array.T))
+def is_frame(data: Any) -> bool:
+    return hasattr(data, "columns")
+
+
+def infer_frame(frame: Any, values: Array | None) -> tuple[Table, list[str], dict[str, str]]:
+    """Training data, less any row of totals: its table, its names, and the columns left out.
+
+    `values` are the targets of a regression.
+    """
+    raw = raw_table(frame)
+
+    def described(block: Block) -> tuple[Table, Any]:
+        file = Inference(raw, block, _NO_OPTIONS, {})
+        return file.inputs(raw.names), file.left_out
+
+    (block,) = raw.blocks
+    if not (totals := ends_in_a_total_label(block)):
+        table, left_out = described(block)
+        totals = ends_in_sums(table, values)
+    if totals:
+        warnings.warn(TOTALS_NOTE, NSVNWarning, stacklevel=4)
+        table, left_out = described({name: cells[:-1] for name, cells in block.items()})
+    return table, raw.names, left_out
+
+
+def read_frame(data: Any, schema: Schema, columns: Sequence[Column]) -> Table:
+    """By the descriptions of the training data."""
+    if isinstance(data, Mapping) and (row := _one_row(data, columns)) is not None:
+        return row
+    unused = set(schema.names) - {column.name for column in columns} if schema.named else set()
+    raw = raw_table(data, schema.named, unused)
+    return next(matched(raw, schema, columns, _NO_OPTIONS))[1]
+
+
+def raw_table(data: Any, by_name: bool = False, unused: Any = ()) -> RawTable:
+    """Its columns are named if their labels are all text, or if they are wanted `by_name`."""
+    if isinstance(data, list) and data and isinstance(data[0], Mapping):
+        data = {key: [row.get(key) for row in data] for key in {k: 0 for row in data for k in row}}
+    if isinstance(data, Mapping):
+        pairs = [(key, own if _is_column(own) else [own]) for key, own in data.items()]
+    elif hasattr(data, "items") and is_frame(data):
+        pairs = list(data.items())
+    elif is_frame(data):
+        pairs = [(name, data[name]) for name in getattr(data, "column_names", data.columns)]
     else:
-        raise NSVNError("give a DataFrame, a dict of columns, or a 2-D array of rows")
-    cells = {str(name): column for name, column in columns.items()}
-    (renamed,) = matched(RawTable(list(cells), lambda _: iter([cells]), named), schema)
-    block: Block = {name: _cells(renamed[name]) for name in schema.kinds}
-    return to_table(block, schema, NumberReader(ReadOptions(missing=missing)))
+        array = data.toarray() if hasattr(data, "toarray") else data
+        if (array := np.asarray(array, None if hasattr(array, "dtype") else object)).ndim != 2:
+            raise NSVNError("give a DataFrame, a dict, or a 2-D array of rows")
+        pairs, by_name = list(enumerate(array.T)), False
+    if len({len(own) for _, own in pairs}) != 1:
+        raise NSVNError("the columns differ in length" if pairs else "the data has no columns")
+
+    named = by_name or all(isinstance(key, str) for key, _ in pairs)
+    names = [str(key if named else j) for j, (key, _) in enumerate(pairs, 1)]
+    block, declared = {}, {}
+    for name, (_, own) in zip(names, pairs):
+        block[name] = np.zeros(len(own)) if name in unused else _cells(own)
+        kind = str(getattr(own, "dtype", getattr(own, "type", ""))).lower()
+        if kind.startswith(("categor", "enum", "dictionary")):
+            declared[name] = Category(name)
+    return RawTable(names, [block], named, declared=dict(declared), typed=True)
 
 
-def _cells(column: Any) -> "pa.ChunkedArray | Array":
-    values = np.asarray(column) if getattr(column, "dtype", None) == np.float64 else None
-    if values is not None:
-        return values
+def _is_column(value: Any) -> bool:
+    return hasattr(value, "__len__") and not isinstance(value, str)
+
+
+def _one_row(row: Mapping, columns: Sequence[Column]) -> Table | None:
+    """`Column.value` on each cell, with no arrays between. None leaves it to the general path."""
     try:
-        cells = pa.array(column, from_pandas=True)
-    except (pa.ArrowInvalid, pa.ArrowTypeError):  # numbers and text in one column
-        cells = pa.array([None if cell is None or cell != cell else str(cell) for cell in column])
-    return cells if isinstance(cells, pa.ChunkedArray) else pa.chunked_array([cells])
+        cells = [row[column.name] for column in columns]
+        if _is_column(cells[0]):
+            return None
+        cells = list(map(scalar, cells))
+        if any(type(x) is str and "," in x and c.kind == "number" for c, x in zip(columns, cells)):
+            return None  # it may settle the decimal mark of another cell
+        return Table(columns, np.array([[c.value(x) for c, x in zip(columns, cells)]], float))
+    except (KeyError, ValueError):
+        return None
+
+
+def _cells(column: Any) -> Cells:
+    dtype = getattr(column, "dtype", None)
+    if isinstance(dtype, np.dtype) and dtype.kind in "fiubMUT":
+        return np.asarray(column)
+    if isinstance(column, Sequence):
+        return column_of(column)
+    import pyarrow as pa
+
+    from nsvn_cli.tables import arrow
+
+    try:
+        cells = column.to_arrow() if hasattr(column, "to_arrow") else column
+        cells = cells if isinstance(cells, pa.ChunkedArray) else pa.array(cells, from_pandas=True)
+    except (pa.ArrowException, OverflowError):  # cells of several types
+        return column_of(list(column))
+    return arrow.column_of(
+        cells if isinstance(cells, pa.ChunkedArray) else pa.chunked_array([cells])
+    )

@@ -1,29 +1,52 @@
-"""What every file format is read into: named columns of raw cells, block by block."""
+"""What every format is read into: named columns of raw cells, block by block."""
 
-from collections.abc import Callable, Collection, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Literal
 
 import numpy as np
-import pyarrow as pa
 
-from nsvn_cli.arrays import Array
 from nsvn_cli.errors import NSVNError
+from nsvn_cli.tables.cells import Block, height, joined
+from nsvn_cli.tables.columns import Column
 from nsvn_cli.tables.limits import within
+from nsvn_cli.targets import Task
 
-Block = dict[str, "pa.ChunkedArray | Array"]  # Arrow cells as the file has them, or numbers
+
+@dataclass(frozen=True, kw_only=True)
+class ReadOptions:
+    """What a user may say about a file. None leaves the matter to the reader."""
+
+    target: int | str | None = None
+    task: Task | None = None
+    header: bool | None = None
+    delimiter: str | None = None
+    decimal: Literal[".", ","] | None = None
+    dayfirst: bool | None = None
+    encoding: str | None = None
+    sheet: str | None = None
+    missing: list[str] = field(default_factory=list)
+    columns: dict[str, Literal["number", "category", "date", "ignore"]] = field(
+        default_factory=dict
+    )
+
+    __pydantic_config__ = {"extra": "forbid", "coerce_numbers_to_str": True}  # noqa: RUF012
 
 
 @dataclass(frozen=True)
 class RawTable:
     names: list[str]
-    #: Given the columns that will be read as numbers, which a format may convert as it goes.
-    blocks: Callable[[Collection[str]], Iterator[Block]]
+    blocks: Iterable[Block]
     named: bool = True
     label: str | None = None  # the format's own target
-    nominal: frozenset[str] = frozenset()  # columns that the format declares to be categories
-    numeric: frozenset[str] = frozenset()  # columns that begin with nothing but plain numbers
-    sparse: bool = False  # blocks hold further columns, and one that a block lacks is zero there
-    semicolons: bool = False  # the mark of a locale that may write a thousand as 1.000
+    declared: dict[str, Column] = field(default_factory=dict)  # what the format says of a column
+    unusable: dict[str, str] = field(default_factory=dict)  # with the reason
+    index: tuple[str, ...] = ()  # in the blocks, but no column unless it is asked for by name
+    typed: bool = False  # whether a label that is text was meant as text
+    localised: bool = False  # whether it may come from a locale that writes a thousand as 1.000
+    #: If set, blocks may hold further columns, and one that a block lacks has this value there.
+    absent: float | None = None
+    notes: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         within("columns", len(self.names))
@@ -33,26 +56,9 @@ class RawTable:
                 raise NSVNError(f"two columns are named {name!r}: rename one, or set 'header'")
             seen.add(name)
 
+    def cells(self, block: Block, name: str) -> object:
+        return block[name] if name in block else np.full(height(block), self.absent, float)
 
-def height(block: Block) -> int:
-    return len(next(iter(block.values())))
-
-
-# Arrow's own conversions import pandas wherever it is installed, which takes longer than all the
-# rest of `nsvn predict`. These two go through the buffers.
-
-
-def to_numpy(cells: "pa.Array | pa.ChunkedArray", out: Array | None = None) -> Array:
-    """For numbers or truth values, with no nulls."""
-    if cells.type == pa.bool_():
-        return to_numpy(cells.cast(pa.uint8())).view(bool)
-    chunks = cells.chunks if isinstance(cells, pa.ChunkedArray) else [cells]
-    parts = [np.from_dlpack(chunk) for chunk in chunks if len(chunk)]
-    return np.concatenate(parts or [np.zeros(0, np.uint8)], out=out)
-
-
-def to_arrow(texts: list[str]) -> pa.Array:
-    encoded = [text.encode() for text in texts]
-    offsets = np.cumsum([0, *map(len, encoded)], dtype=np.int32)
-    buffers = [None, pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded))]
-    return pa.Array.from_buffers(pa.string(), len(texts), buffers)
+    def join(self, blocks: list[Block]) -> Block:
+        names = {name: None for block in blocks for name in block}
+        return {name: joined([self.cells(block, name) for block in blocks]) for name in names}

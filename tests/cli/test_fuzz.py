@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 from nsvn_cli import NSVNError
 from nsvn_cli.tables.encoder import Encoder
 from nsvn_cli.tables.load import read_dataset
-from nsvn_cli.tables.table import ReadOptions
+from nsvn_cli.tables.raw import ReadOptions
 
 TESTS = Path(__file__).parent.parent
 MODEL = TESTS / "predictor" / "format-1" / "churn.nsvn"

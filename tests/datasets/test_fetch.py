@@ -22,7 +22,7 @@ from nsvn_cli import NSVNError
 from nsvn_cli.datasets import cache, catalogue, download
 from nsvn_cli.datasets.images import histogram, read_image_folder
 from nsvn_cli.tables.load import read_dataset
-from nsvn_cli.tables.table import ReadOptions
+from nsvn_cli.tables.raw import ReadOptions
 
 MEMBER = "breast-cancer-wisconsin.data"
 ROWS = files("nsvn_cli.data").joinpath("breast-cancer.csv").read_text().split()[1:]
@@ -49,11 +49,14 @@ class Handler(BaseHTTPRequestHandler):
             "/502": (502, b""),
             "/404": (404, b""),
             "/flaky": (503 if len(self.server.asked) < 3 else 200, AS_UCI),
+            "/busy": (429 if len(self.server.asked) < 2 else 200, AS_UCI),
             "/html": (200, b"<html><body>Down for maintenance</body></html>"),
             "/altered": (200, AS_UCI.replace(b",5,", b",6,", 1)),
         }.get(self.path, (200, AS_UCI))
         self.send_response(status)
         self.send_header("Content-Length", str(len(body)))
+        if status == 429:
+            self.send_header("Retry-After", "3600")
         self.end_headers()
         self.wfile.write(body[:5000] if self.path == "/cut" else body)
 
@@ -128,6 +131,23 @@ def test_a_bad_certificate_leads_to_the_bundled_copy(nsvn, serve):
     assert_only_verified_data_is_kept()
 
 
+def test_retry_after_is_honoured_within_a_limit(nsvn, serve, monkeypatch):
+    waits = []
+    monkeypatch.setattr(time, "sleep", waits.append)
+    serve("/busy")
+    assert "downloaded from" in nsvn("fetch", "breast-cancer").stderr
+    assert max(waits) == download.LONGEST_PAUSE
+
+
+def test_a_stale_certificate_bundle_leads_to_the_bundled_copy(nsvn, serve, change, monkeypatch):
+    monkeypatch.setenv("REQUESTS_CA_BUNDLE", "gone.pem")
+    serve("/plain")
+    (url,) = catalogue.entry("breast-cancer").files[MEMBER]
+    change("breast-cancer", files={MEMBER: [url.replace("http:", "https:")]})
+    said = nsvn("fetch", "breast-cancer").stderr
+    assert "gone.pem" in said and "bundled copy is used" in said
+
+
 def test_offline_asks_no_server(nsvn, serve):
     asked = serve("/plain")
     assert "offline, so the bundled copy" in nsvn("fetch", "breast-cancer", "--offline").stderr
@@ -194,7 +214,7 @@ def test_corel_runs_once_its_archive_is_given(nsvn, change):
     change("corel", fingerprint=hashlib.sha256(b"".join(images)).hexdigest())
     nsvn("fetch", "corel", "--from", "images.tar")
     assert not Path("escaped").exists() and not Path("../escaped").exists()
-    assert cache.load(catalogue.entry("corel")).table.numbers.shape == (900, 343)
+    assert cache.load(catalogue.entry("corel")).table.values.shape == (900, 343)
     row = table1_row(nsvn, "corel")
     assert row["stand_in"] and row["test_error"]["mean"] < 0.05
 

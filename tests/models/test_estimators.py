@@ -161,8 +161,10 @@ def test_balanced_weights_favour_the_rare_class():
 def test_a_bad_cell_is_named():
     frame = pd.DataFrame(X, columns=["a", "b"])
     frame.loc[7, "b"] = np.inf
-    with pytest.raises(NSVNError, match="infinity at row 7, column 'b'"):
+    with pytest.raises(NSVNError, match="column 'b', data row 8: 'inf' is infinite"):
         fit(frame, Y)
+    with pytest.raises(NSVNError, match="infinity at row 7, column 1"):
+        fit(frame.to_numpy(), Y)
 
 
 @pytest.mark.parametrize("kernel", ["rbf", "histogram", "mlp"])

@@ -21,7 +21,7 @@ REFERENCES = {
 @pytest.fixture(params=["breast-cancer", "ionosphere"])
 def data(request):
     dataset = cache.load(catalogue.entry(request.param))[:200]
-    return dataset.table.numbers / dataset.table.numbers.std(), dataset.y
+    return dataset.table.values / dataset.table.values.std(), dataset.y
 
 
 def fit(X, y, loss="tanh-squared", draws=1):

@@ -25,7 +25,7 @@ def frame(result):
 
 
 def test_the_summary(trained):
-    assert "left out as an id, a date or free text: customer" in trained
+    assert "left out as an id or free text: customer" in trained
     assert "left: classification, 2 classes" in trained
     ours, low, high, _, majority = map(float, re.findall(r"(\d+\.\d\d)%", trained))
     assert low < ours < high < majority
@@ -148,3 +148,12 @@ def test_quick_commands_load_no_slow_library_and_write_utf8(trained, command):
     printed = subprocess.check_output([sys.executable, "-c", code, *words], env=env).decode()
     assert not {"sklearn", "scipy", "pandas", "matplotlib"} & set(printed.split())
     assert ("café" in printed) == command.startswith("predict")
+
+
+def test_a_row_of_gaps_gets_its_line_but_empty_rows_at_the_end_do_not(nsvn, trained):
+    rows = (
+        "age,spend,plan,joined\n"
+        + "30,1,basic,1700000000\n" * 100
+        + "NA,NA,NA,NA\n,,,\n\n1,2,plus,3\n"
+    )
+    assert len(frame(nsvn("predict", "churn.nsvn", "-", input=rows + ",,,\n,,,\n"))) == 103

@@ -52,10 +52,9 @@ def test_a_users_kernel_must_be_passed(kernel):
     np.testing.assert_allclose(load_model("m.nsvn", kernel).predict(X), model.predict(X))
 
 
-def test_a_gap_is_refused_by_a_model_that_saw_none():
-    save_model(NSVNClassifier(4).fit(X, Y), "m.nsvn")
+def test_a_gap_is_refused_by_an_estimator_of_format_1_which_stored_no_fill():
     with pytest.raises(NSVNError, match="column 'b' has a missing value"):
-        load_model("m.nsvn").predict(X.assign(b=np.nan))
+        load_model(STORED / "rbf.nsvn").predict(X.assign(b=np.nan))
 
 
 @pytest.mark.parametrize("name", ["churn", "standardised"])
@@ -118,6 +117,8 @@ def run_onnx(path, table):
     feed = {
         "numbers": table[about["numbers"]].to_numpy(float),
         "categories": table[about["categories"]].fillna("").to_numpy(object),
+        "dates": (table[about["dates"]].astype("M8[us]") - np.datetime64("1970")).to_numpy("m8[us]")
+        / np.timedelta64(1, "s"),
     }
     return session.run(None, {put.name: feed[put.name] for put in session.get_inputs()})
 
@@ -152,3 +153,29 @@ def test_other_kernels_are_refused_by_name(nsvn):
         "the mlp kernel cannot be exported"
         in nsvn("export", "m.nsvn", "--out", "x", status=1).stderr
     )
+
+
+@pytest.mark.filterwarnings("ignore::nsvn_cli.errors.NSVNWarning")
+@pytest.mark.parametrize("kernel", ["metric", "rbf"])
+def test_onnx_reads_dates_missing_marks_and_spellings_as_the_model_does(nsvn, churn, kernel):
+    hours = np.random.default_rng(0).integers(0, 20_000, 400)
+    churn.insert(2, "seen", pd.Timestamp("1969-06-01") + pd.to_timedelta(hours, "h"))
+    churn = churn.assign(left=(churn.left == "yes") ^ (churn.seen.dt.weekday == 6), shop=hours % 3)
+    churn.loc[::7, "age"], churn.loc[::19, "seen"] = -999, None
+    churn.to_csv("churn.csv", index=False)
+    settings = [
+        "missing=[-999]",
+        "columns.shop=category",
+        f"kernel={kernel}",
+        "m=8",
+        "supports=random",
+    ]
+    nsvn("train", "churn.csv", "--target", "left", *(f"--set={own}" for own in settings))
+    assert "dates (double" in nsvn("export", "churn.nsvn", "--out", "churn.onnx").stderr
+    new = churn.assign(
+        seen=churn.seen + pd.Timedelta(days=400), shop=(churn.shop * 1.0).astype(str)
+    )
+    labels, proba = run_onnx("churn.onnx", new)
+    model = load_model("churn.nsvn")
+    assert labels.dtype == bool and (labels == model.predict(new)).all()
+    np.testing.assert_allclose(proba, model.predict_proba(new.replace(-999, np.nan)), atol=1e-4)

@@ -171,3 +171,22 @@ def test_novelty_detection_scores_novel_rows_higher(experiment):
         methods: {svm: {model: svm, params: {nu: 0.2}}, sk: {model: sklearn.svm.OneClassSVM}}
     """)
     assert [row["test_roc_auc"]["mean"] > 0.95 for row in rows.values()] == [True, True]
+
+
+def test_a_method_can_be_handed_the_raw_columns(experiment, churn):
+    churn.assign(seen=pd.date_range("2020-01-01", periods=400)).to_csv("churn.csv", index=False)
+    Path("trees.py").write_text(
+        """
+from sklearn.ensemble import HistGradientBoostingClassifier
+class Trees(HistGradientBoostingClassifier):
+    def fit(self, X, y):
+        assert list(X) == ["age", "spend", "plan", "joined", "seen", "seen_season", "seen_weekday"]
+        assert list(X.plan.cat.categories) == ["basic", "café", "plus"]
+        assert X.spend.isna().any() and X.age.min() >= 18
+        return super().fit(X, y)
+""",
+        "utf-8",
+    )
+    text = "datasets: {d: {path: churn.csv, target: left}}\n"
+    text += "methods: {t: {model: trees.Trees, raw: true}}"
+    assert experiment(text)["d", "t"]["test_error"]["mean"] < 0.2

@@ -1,17 +1,20 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 from nsvn_cli import NSVNError, splits
 from nsvn_cli.tables.encoder import Encoder
-from nsvn_cli.tables.table import Labels, Table
+from nsvn_cli.tables.frames import infer_frame
 
 RNG = np.random.default_rng(0)
 
 
+def table_of(**columns):
+    return infer_frame(pd.DataFrame(columns), None)[0]
+
+
 def test_everything_is_learned_from_the_training_rows():
-    table = Table(
-        ["x"], np.array([[1], [np.nan], [3], [8], [1000.0]]), {"c": Labels.of([*"abab", "new"])}
-    )
+    table = table_of(x=[1, np.nan, 3, 8, 1000], c=[*"abab", "new"])
     encoder = Encoder.learn(table[:4], False, 5)
     assert encoder(table).tolist() == [
         [1, 0, 1, 0],
@@ -37,13 +40,17 @@ def test_ids_text_and_constants_are_left_out_and_measurements_are_not():
         "flat": np.full(n, 0.1),
         "time": 1_700_000_000 + np.cumsum(RNG.integers(1, 3600, n)),
         "paid": RNG.integers(0, 10**6, n),
+        "serial": 100_000 + np.cumsum(RNG.integers(1, 40, n)),
+        "sorted_price": 100_000
+        + np.sort(RNG.choice(1000, n, replace=False)) ** 3 // 5000
+        + np.arange(n),
+        "vintage": 1700 + np.arange(n),
+        "day": np.arange(n),
     }
-    names = Labels.of([f"gene{i}" for i in [*range(n - 9), *range(9)]])
-    table = Table(list(numbers), np.array(list(numbers.values()), float).T, {"name": names})
+    table = table_of(**numbers, name=[f"gene{i}" for i in [*range(n - 9), *range(9)]])
     encoder = Encoder.learn(table, True, n)
-    assert encoder.numbers == ["time", "paid"]
-    assert set(encoder.left_out) == {"row", "ticket", "customer_id", "flat", "name"}
-    assert "row" in Encoder.learn(table, True, n, frozenset(["row"])).numbers
+    assert set(encoder.left_out) == {"row", "ticket", "customer_id", "flat", "serial", "name"}
+    assert "row" not in Encoder.learn(table, True, n, ["row"]).left_out
 
 
 def test_stratified_parts_are_disjoint_even_and_give_training_every_class():

@@ -19,7 +19,7 @@ from nsvn_cli.runner.spec.problems import Problem
 class Split:
     """One repeat's rows, encoded by what the training rows alone show."""
 
-    def __init__(self, problem: Problem, repeat: int, refit: bool) -> None:
+    def __init__(self, problem: Problem, repeat: int, refit: bool, raw: bool) -> None:
         train, valid, test = problem.split(repeat)
         y, labels = problem.dataset.y, problem.training_labels(train, repeat)
         if refit:
@@ -27,9 +27,10 @@ class Split:
             train, labels = np.sort(train), labels[np.argsort(train)]
         seen = labels == 0 if problem.task == "novelty" else slice(None)
         encoder = problem.encoder(train[seen])
+        encode = encoder.frame if raw else encoder
         parts = {"train": (train, labels), "valid": (valid, y[valid]), "test": (test, y[test])}
         self.parts = {
-            name: (encoder(problem.dataset.table[rows]), truth)
+            name: (encode(problem.dataset.table[rows]), truth)
             for name, (rows, truth) in parts.items()
             if len(rows)
         }
@@ -74,7 +75,7 @@ _split = lru_cache(1)(Split)  # the methods of one repeat follow each other
 def compute(job: Job, problem: Problem) -> Record:
     series, seed = job.series, problem.seed_for(job.repeat, "model")
     method, settings = method_for(series.model), with_changes(series.params, job.inherited)
-    split = _split(problem, job.repeat, series.refit and not series.sweep)
+    split = _split(problem, job.repeat, series.refit and not series.sweep, series.raw)
     request, points, seconds = split.request(seed), [], 0.0
     best: tuple[Any, Record, Params, Model] | None = None
     for values, params in grid(settings, series.sweep):
@@ -98,7 +99,7 @@ def compute(job: Job, problem: Problem) -> Record:
 
     _, point, params, model = best
     if series.refit and series.sweep:
-        split = _split(problem, job.repeat, True)
+        split = _split(problem, job.repeat, True, series.raw)
         started = perf_counter()
         request = split.request(seed)
         model = method.fit(params, request)

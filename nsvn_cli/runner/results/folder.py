@@ -41,6 +41,15 @@ def read_results(folder: Path) -> Results:
     return Results(manifest, records)
 
 
+def inputs_of(results: Results, folder: Path, near: Path | None) -> list[Path]:
+    """The run's own files. Where it did not record them, those beside `near` that could be."""
+    if "inputs" in results.manifest:
+        return [folder / name for name in results.manifest["inputs"]]
+    settings = [dataset["settings"] for dataset in results.manifest["datasets"]]
+    names = {Path(str(own.get(key))).name for own in settings for key in ("path", "test")}
+    return [near] if near and (near.name in names or near.suffix in (".yaml", ".yml")) else []
+
+
 def earlier_records(folder: Path) -> dict[str, Record]:
     if (folder / JOBS).exists() or (folder / MANIFEST).exists():
         return read_results(folder).records

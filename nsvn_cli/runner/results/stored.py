@@ -80,6 +80,9 @@ class DatasetEntry(TypedDict):
 class Manifest(TypedDict):
     title: str | None
     versions: dict[str, str]
+    inputs: NotRequired[
+        list[Annotated[str, Field(pattern=r"^[^\x00]*$")]]
+    ]  # relative to the folder
     datasets: Annotated[list[DatasetEntry], Field(min_length=1)]
 
 

@@ -23,6 +23,7 @@ class Series:
     sweep: dict[str, list[Any]]
     inherit: dict[str, tuple[str, str]]  # by setting: the series' key, and what to take from it
     refit: bool
+    raw: bool
     time_limit: float | None
     threads: int
     sources: plugins.Sources

@@ -14,7 +14,7 @@ from nsvn_cli.metrics import METRICS
 from nsvn_cli.runner.spec import plugins
 from nsvn_cli.runner.spec.document import MAX_BYTES, Document, assigned
 from nsvn_cli.runner.spec.jobs import Series, grid, with_changes
-from nsvn_cli.runner.spec.methods import method_for
+from nsvn_cli.runner.spec.methods import METHODS, method_for
 from nsvn_cli.runner.spec.problems import Problem, digest, pose
 from nsvn_cli.runner.spec.schema import DatasetSpec, Experiment, MethodSpec, validate
 
@@ -150,13 +150,17 @@ def _load(part: Part, experiment: Experiment, document: Document, folder: Path) 
     train = problem.split(0)[0]
     encoder = problem.encoder(train)
     if part.spec.path:
-        target = f"target: {problem.dataset.schema.target} ({problem.task})"
-        part.notes += [target, *encoder.describe()]
+        target = f"target: {problem.dataset.target.name} ({problem.task})"
+        part.notes += [target, *encoder.describe(problem.dataset.left_out)]
 
 
 def _series(name: str, method: MethodSpec, part: Part, problem: Problem, folder: Path) -> Series:
     if method.sweep and not problem.counts[1]:
         raise NSVNError(f"a sweep needs validation rows, and {part.name} has none")
+    if method.raw and method.model in list(METHODS):
+        raise NSVNError(
+            "'raw' is for an estimator that takes a DataFrame, named by its dotted name"
+        )
     inherit = {setting: _parent(setting, text, part) for setting, text in method.inherit.items()}
     adapter, versions = method_for(method.model), {}
     method = replace(method, params=adapter.defaults | method.params)
@@ -179,7 +183,9 @@ def _series(name: str, method: MethodSpec, part: Part, problem: Problem, folder:
         adapter.check(params, problem.task, METRICS[problem.metric].reads)
 
     # Titles, notes and limits change no number, so they are not in the key.
-    settings: dict[str, Any] = {k: asdict(method)[k] for k in ("model", "params", "sweep", "refit")}
+    settings: dict[str, Any] = {
+        k: asdict(method)[k] for k in ("model", "params", "sweep", "refit", "raw")
+    }
     settings["inherit"] = {
         setting: (parent.key, taken) for setting, (parent, taken) in inherit.items()
     }

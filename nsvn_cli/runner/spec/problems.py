@@ -15,8 +15,11 @@ from nsvn_cli.arrays import Array
 from nsvn_cli.datasets import cache, catalogue
 from nsvn_cli.errors import NSVNError, at, listing, unknown
 from nsvn_cli.metrics import METRICS, metrics_of
+from nsvn_cli.tables.columns import Category
 from nsvn_cli.tables.encoder import Encoder
-from nsvn_cli.tables.table import Dataset, Labels, ReadOptions, column_name
+from nsvn_cli.tables.raw import ReadOptions
+from nsvn_cli.tables.table import Dataset, column_name
+from nsvn_cli.tables.target import read_target
 from nsvn_cli.targets import Task
 
 if TYPE_CHECKING:  # the workers need no pydantic
@@ -112,9 +115,10 @@ def pose(
         raise NSVNError(
             f"the split leaves {counts[0]} rows for training and {counts[2]} for testing"
         )
+    forced = frozenset(column_name(key, dataset.schema.names) for key in spec.columns)
     return Problem(
         dataset, task, metric, counts, bool(test_rows), spec.shuffle, groups, spec.standardize,
-        spec.label_noise, frozenset(spec.columns), digest(seed, spec.source or spec.path or name),
+        spec.label_noise, forced, digest(seed, spec.source or spec.path or name),
     )  # fmt: skip
 
 
@@ -128,40 +132,49 @@ def _load(name: str, spec: "DatasetSpec", folder: Path) -> tuple[Dataset, int]:
         raise NSVNError("give a 'source' in the catalogue or a 'path', not both")
     from nsvn_cli.tables.load import read_dataset, read_like
 
-    def read(name: str, like: Dataset | None = None) -> Dataset:
-        if (path := folder / os.path.expanduser(name)).is_dir():
-            from nsvn_cli.datasets.images import read_image_folder
-
-            return read_image_folder(path)
-        return read_dataset(path, options) if like is None else read_like(path, options, like)
-
+    path, test_path = (folder / os.path.expanduser(own or "") for own in (spec.path, spec.test))
+    if path.is_dir():
+        return _load_images(path, spec.test and test_path)
     if spec.normal is not None:
         options = replace(options, task="classification")
+    if spec.group is not None:  # however many values it has
+        options = replace(options, columns={str(spec.group): "category", **options.columns})
     with at(spec.path):
-        dataset = read(spec.path)
+        dataset = read_dataset(path, options)
     if spec.test is None:
         return dataset, 0
     with at(spec.test):
-        test = read(spec.test, dataset)
-        return dataset.joined(test), len(test)
+        test = read_like(test_path, options, dataset)
+    return dataset.joined(test), len(test)
+
+
+def _load_images(folder: Path, test_folder: Any) -> tuple[Dataset, int]:
+    from nsvn_cli.datasets.images import read_image_folder
+
+    dataset = read_image_folder(folder)
+    if not test_folder:
+        return dataset, 0
+    test = read_image_folder(test_folder)
+    target, y = read_target(dataset.target, np.array(test.classes, object)[test.y])
+    test = replace(test, y=y.astype(int), schema=replace(test.schema, target=target))
+    return dataset.joined(test), len(test)
 
 
 def _without_group(dataset: Dataset, group: int | str | None) -> tuple[Dataset, Array | None]:
     if group is None:
         return dataset, None
-    table, name = dataset.table, column_name(group, dataset.schema.columns)
-    if name in table.categories:
-        return dataset.without([name]), table.categories[name].codes
+    table, name = dataset.table, column_name(group, dataset.schema.names)
     if name not in table.names:
         raise NSVNError(f"the group column {name!r} is the target, or is ignored")
-    values = table.numbers[:, table.names.index(name)]
+    values = table.values[:, table.names.index(name)]
     return dataset.without([name]), np.unique(values, return_inverse=True)[1]
 
 
 def _as_novelty(dataset: Dataset, normal: str | None) -> Dataset:
     if normal is None or dataset.classes is None:
         raise NSVNError("novelty detection needs classes, with the usual one named by 'normal'")
-    if normal not in dataset.classes:
+    if not (code := dataset.target.value(normal)) >= 0:
         raise unknown("class", normal, dataset.classes)
-    novel = dataset.y != dataset.classes.index(normal)
-    return replace(dataset, target=Labels(novel.astype(int), [normal, "novel"]))
+    target = Category(dataset.target.name, values=(normal, "novel"))
+    y = (dataset.y != code).astype(int)
+    return replace(dataset, y=y, schema=replace(dataset.schema, target=target))

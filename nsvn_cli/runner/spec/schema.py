@@ -10,7 +10,7 @@ from pydantic import Field, TypeAdapter, ValidationError
 
 from nsvn_cli.errors import NSVNError, unknown
 from nsvn_cli.runner.spec.document import Document, Place
-from nsvn_cli.tables.table import ReadOptions
+from nsvn_cli.tables.raw import ReadOptions
 
 Spec = TypeVar("Spec")
 Finite = Annotated[float, Field(allow_inf_nan=False)]
@@ -42,6 +42,7 @@ class MethodSpec:
     sweep: dict[str, Annotated[list[Any], Field(min_length=1)]] = field(default_factory=dict)
     inherit: dict[str, str] = field(default_factory=dict)
     refit: bool = False
+    raw: bool = False
     time_limit: Annotated[float, Field(gt=0, le=1e8)] | None = None
     datasets: list[str] | None = None
     note: str | None = None

@@ -1,45 +1,33 @@
 """CSV, TSV and space-separated text, and UCI's C4.5 dialect."""
 
 import re
-from collections import deque
 from collections.abc import Collection, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
-from functools import reduce
 from itertools import chain
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from pyarrow import csv
 
 from nsvn_cli.errors import NSVNError
-from nsvn_cli.tables.labels import CODED, to_text
-from nsvn_cli.tables.numbers import MISSING
-from nsvn_cli.tables.raw import Block, RawTable, to_arrow
+from nsvn_cli.tables.arrow import CODED, texts
+from nsvn_cli.tables.cells import Block
+from nsvn_cli.tables.limits import LIMITS
+from nsvn_cli.tables.raw import RawTable, ReadOptions
 from nsvn_cli.tables.readers.layout import Layout, find_layout, tidy
 from nsvn_cli.tables.readers.text import head
-from nsvn_cli.tables.table import ReadOptions
-
-_PLAIN = re.compile(r"([+-]?(\d+(\.\d*)?|\.\d+)([eE][+-]?\d+)?\n)+", re.ASCII)
 
 
 def read_delimited(
-    texts: Iterator[bytes], name: str, options: ReadOptions, expected: Collection[str]
+    pieces: Iterator[bytes], name: str, options: ReadOptions, expected: Collection[str]
 ) -> RawTable:
-    first = next(texts, b"")
-    texts = chain([first], texts)
+    first = next(pieces, b"")
+    pieces = chain([first], pieces)
     if _is_c45(first, name):
-        texts = (re.sub(rb"(?m)^\|.*|\.[ \t]*$", b"", text) for text in texts)
-    first = next(texts)
+        pieces = (re.sub(rb"(?m)^\|.*|\.[ \t]*$", b"", text) for text in pieces)
+    first = next(pieces)
     layout = find_layout(first, options, expected)
-    body = _whole_rows(chain([first[len(head(first, layout.skip)) :]], texts))
-    numeric = _numeric_columns(layout, options)
-
-    def blocks(numbers: Collection[str]) -> Iterator[Block]:
-        return _blocks(body, layout, numeric.intersection(numbers))
-
-    semicolons = layout.delimiter == ";"
-    return RawTable(layout.names, blocks, layout.named, numeric=numeric, semicolons=semicolons)
+    blocks = _blocks(chain([first[len(head(first, layout.skip)) :]], pieces), layout)
+    return RawTable(layout.names, blocks, layout.named, localised=layout.delimiter == ";")
 
 
 def _is_c45(text: bytes, name: str) -> bool:
@@ -48,122 +36,92 @@ def _is_c45(text: bytes, name: str) -> bool:
     rows = [line for line in lines if not line.startswith(b"|")]
     commented = 0 < len(rows) < len(lines)
     stopped = all(row.endswith(b".") for row in rows)
-    return stopped and (commented or name.removesuffix(".gz").endswith((".data", ".test")))
+    return stopped and (commented or name.endswith((".data", ".test")))
 
 
-def _numeric_columns(layout: Layout, options: ReadOptions) -> frozenset[str]:
-    """Those that Arrow may convert as it parses, which halves the time on a large file."""
-    columns = {
-        name: [cell for cell in cells if cell not in MISSING]
-        for name, cells in zip(layout.names, layout.sample)
-    }
-    text = {name: "\n".join(cells) + "\n" for name, cells in columns.items()}
-    # Where a comma can be the decimal mark, even 1.200 is not plain.
-    commas = layout.delimiter == ";" or any(re.search(r",(?<=\d,)\d", t) for t in text.values())
-    if commas or options.decimal == "," or options.missing:
-        return frozenset()
-    return frozenset(n for n in columns if len(columns[n]) >= 80 and _PLAIN.fullmatch(text[n]))
+def _blocks(pieces: Iterator[bytes], layout: Layout) -> Iterator[Block]:
+    """Text waits for the next piece while a quoted cell is open, while it has too few rows to repay
+    the work on each column, and if it is empty rows, which at the end of a file are no rows."""
+    text, before, empty = b"", layout.skip, f"{layout.delimiter} \t\n".encode()
+    for piece in chain(pieces, [None]):
+        text += piece or b""
+        lines = int(np.count_nonzero(np.frombuffer(text, np.uint8) == 10))
+        if piece is not None and lines < min(layout.width, 1000) and len(text) < 2**26:
+            continue
+        if not (end := len(text.rstrip(empty))):
+            continue
+        end = text.index(b"\n", end) + 1
+        lines -= text.count(b"\n", end)
+        table, open_lines = _parse(tidy(text[:end], layout.delimiter), layout, before)
+        if open_lines:
+            if piece is None or len(text) > 2**26 + LIMITS["bytes in a line"]:
+                raise NSVNError(
+                    f'the quote (") in line {before + lines - open_lines + 1} is never closed'
+                )
+            continue
+        if table.num_rows < lines and b'"' in text:
+            _refuse_stray_quotes(table, text, layout, before)
+        for extra in table.columns[len(layout.names) :]:
+            for cell in texts(extra, r"\S"):
+                raise NSVNError(f"the cell {cell!r} lies beyond the last column")
+        text, before = text[end:], before + lines
+        if table.num_rows:
+            yield dict(zip(layout.names, table.columns))
 
 
-def _whole_rows(texts: Iterator[bytes]) -> Iterator[bytes]:
-    """The same text, cut only where no quoted cell is open."""
-    rest = b""
-    for text in texts:
-        text, rest = rest + text, b""
-        if b'"' in text and _count(text, '"') % 2:
-            cut = text.rfind(b'"')
-            while cut >= 0 and len(text) - cut < 2**16:
-                cut = text.rfind(b"\n", 0, cut) + 1
-                if text.count(b'"', cut) % 2:
-                    text, rest = text[:cut], text[cut:]
-                    break
-                cut = text.rfind(b'"', 0, cut)
-        yield text
-    yield rest
-
-
-def _count(text: bytes, character: str) -> int:
-    return int(np.count_nonzero(np.frombuffer(text, np.uint8) == ord(character)))
-
-
-def _blocks(texts: Iterator[bytes], layout: Layout, numbers: Collection[str]) -> Iterator[Block]:
-    """In order, with a few parsed ahead on other cores."""
-    types = [pa.string()] * layout.width
-    for position, (name, cells) in enumerate(zip(layout.names, layout.sample)):
-        if name in numbers:
-            types[position] = pa.float64()
-        elif 2 * len(set(cells)) < len(cells):
-            types[position] = CODED
-    line, threads = layout.skip, min(pa.cpu_count(), 4)
-    pending: deque[Future[Block]] = deque()
-    with ThreadPoolExecutor(threads) as pool:
-        for text in texts:
-            if text and not text.isspace():
-                pending.append(pool.submit(_block, text, layout, types, line))
-            line += _count(text, "\n")
-            if len(pending) > 2 * threads and (block := pending.popleft().result()):
-                yield block
-        yield from filter(None, (future.result() for future in pending))
-
-
-def _block(text: bytes, layout: Layout, types: list[pa.DataType], lines_before: int) -> Block:
-    text = tidy(text, layout.delimiter)
-    try:
-        table = _parse(text, layout, types, lines_before)
-    except pa.ArrowInvalid:  # a number that is not plain: leave it to `NumberReader`
-        as_typed = [pa.string() if kind == pa.float64() else kind for kind in types]
-        table = _parse(text, layout, as_typed, lines_before)
-
-    # Arrow lets an unclosed quote in the last column run to the end of the text.
-    last = str(table.column(layout.width - 1)[-1].as_py()) if table.num_rows else ""
-    if last.endswith("\n") and not text.rstrip().endswith(b'"'):
-        line = lines_before + _count(text, "\n") - last.count("\n") + 1
-        raise NSVNError(f'the quote (") in line {line} is never closed')
-    columns = table.columns
-    for extra in columns[len(layout.names) :]:
-        if len(filled := extra.filter(pc.invert(_blank(extra)))):
-            raise NSVNError(f"the cell {filled[0].as_py()!r} lies beyond the last column")
-    if all(pc.any(_blank(column)).as_py() for column in columns):
-        table = table.filter(pc.invert(reduce(pc.and_, map(_blank, columns))))
-    return dict(zip(layout.names, table.columns)) if table.num_rows else {}
-
-
-def _parse(text: bytes, layout: Layout, types: list[pa.DataType], lines_before: int) -> pa.Table:
-    names, ragged = [str(i) for i in range(layout.width)], []
-    quoted = b'"' in text
+def _parse(text: bytes, layout: Layout, lines_before: int) -> tuple[pa.Table, int]:
+    """The rows, and the number of last lines that lie in a quote which is still open."""
+    quoted, odd = b'"' in text, []
+    last = "\x1e" + layout.delimiter * layout.width  # a row of its own, unless a quote swallows it
 
     def on_ragged(row: csv.InvalidRow) -> str:
         if row.text.strip(layout.delimiter + " \t") and not row.text.startswith("#"):
-            ragged.append(row)
-            return "error"
+            odd.append(row)
         return "skip"
 
-    try:
-        return csv.read_csv(
-            pa.BufferReader(text),
-            csv.ReadOptions(column_names=names, block_size=len(text) + 1, use_threads=False),
-            csv.ParseOptions(
-                delimiter=layout.delimiter,
-                quote_char='"' if quoted else False,
-                newlines_in_values=quoted,
-                invalid_row_handler=on_ragged,
-            ),
-            csv.ConvertOptions(
-                column_types=dict(zip(names, types)), null_values=list(MISSING), check_utf8=False
-            ),
+    names = [str(j) for j in range(layout.width)]
+    types = [CODED if repeats else pa.string() for repeats in layout.repetitive]
+    table = csv.read_csv(
+        pa.BufferReader(text + last.encode() if quoted else text),
+        csv.ReadOptions(column_names=names, block_size=max(len(text) // 2 + 2**16, 2**20)),
+        csv.ParseOptions(
+            delimiter=layout.delimiter, quote_char='"' if quoted else False,
+            newlines_in_values=quoted, invalid_row_handler=on_ragged,
+        ),
+        csv.ConvertOptions(
+            check_utf8=False, column_types=dict(zip(names, types)), null_values=[""],
+            strings_can_be_null=True,
+        ),
+    )  # fmt: skip
+    if ragged := [row for row in odd if not row.text.endswith(last)]:
+        line, row = min(
+            ((_line(text, f"\n{row.text}\n"), row) for row in ragged[:20]), key=lambda p: p[0]
         )
-    except pa.ArrowInvalid:
-        if not ragged:
-            raise
-    row, text = ragged[0], b"\n" + text
-    line = lines_before + text.count(b"\n", 0, text.find(f"\n{row.text}\n".encode()) + 1)
-    raise NSVNError(
-        f"line {line} has {row.actual_columns} cells where the others have {layout.width}: "
-        f"{row.text[:60]!r}. Mend that line, or set 'delimiter'"
-    )
+        mend = (
+            'Is a quote (") left open?'
+            if "\n" in row.text
+            else "Mend that line, or set 'delimiter'"
+        )
+        raise NSVNError(
+            f"line {lines_before + line} has {row.actual_columns} cells where the others have "
+            f"{layout.width}: {row.text[:60]!r}. {mend}"
+        )
+    if not quoted:
+        return table, 0
+    return table, (odd[0].text if odd else table.columns[-1][-1].as_py()).count("\n")
 
 
-def _blank(cells: pa.ChunkedArray) -> pa.ChunkedArray:
-    if cells.type == pa.float64():
-        return cells.is_null()
-    return pc.is_in(pc.utf8_trim_whitespace(to_text(cells)), to_arrow([""]))
+def _refuse_stray_quotes(table: pa.Table, text: bytes, layout: Layout, lines_before: int) -> None:
+    """Two stray quotes make one cell of the rows between them, and leave no row ragged."""
+    for j, column in enumerate(table.columns):
+        for cell in texts(column, r"\n"):
+            first, second, *_ = (line.split(layout.delimiter) for line in f"{cell}\n".split("\n"))
+            if len(first) == layout.width - j and len(second) in (layout.width, j + 1):
+                others = [*enumerate(first[1:], j + 1), *enumerate(second[:j])]
+                if 2 * sum(layout.resembles(k, own.strip()) for k, own in others) >= len(others):
+                    line = lines_before + _line(text, '"' + cell.partition("\n")[0] + "\n")
+                    raise NSVNError(f'the quote (") in line {line} swallows the rows below it')
+
+
+def _line(text: bytes, part: str) -> int:
+    return (b"\n" + text).count(b"\n", 0, (b"\n" + text).find(part.encode()) + 1)

@@ -5,18 +5,22 @@ import io
 import re
 from collections import Counter
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice
 
 from nsvn_cli.errors import NSVNError
+from nsvn_cli.tables import dates
 from nsvn_cli.tables.limits import within
-from nsvn_cli.tables.numbers import MISSING, looks_numeric
+from nsvn_cli.tables.numbers import GAPS, readings
+from nsvn_cli.tables.raw import ReadOptions
 from nsvn_cli.tables.readers.text import head
-from nsvn_cli.tables.table import ReadOptions
 
 # In order of preference: a file with decimal commas also splits evenly at its commas.
 DELIMITERS = ("\t", ";", "|", ",", " ")
 _WORDS = {"tab": "\t", "\\t": "\t", "space": " "}
-_SAMPLE_ROWS = 120
+SAMPLE_ROWS = 120
 
 
 @dataclass(frozen=True)
@@ -27,6 +31,16 @@ class Layout:
     named: bool
     width: int  # cells in a row: one more than the names if rows end in a delimiter
     sample: list[tuple[str, ...]]  # the first cells of each column
+
+    @cached_property
+    def repetitive(self) -> list[bool]:
+        """The columns of words that recur, which are cheaper to hold coded."""
+        found = [2 * len(set(own)) < len(own) and not readings(max(own)) for own in self.sample]
+        return found or [False] * self.width
+
+    def resembles(self, column: int, cell: str) -> bool:
+        known = self.sample[column] if self.sample else ()
+        return cell in known or (_looks_numeric(cell) and any(map(_looks_numeric, known)))
 
 
 def tidy(data: bytes, delimiter: str) -> bytes:
@@ -43,13 +57,17 @@ def tidy(data: bytes, delimiter: str) -> bytes:
 
 def find_layout(data: bytes, options: ReadOptions, expected: Collection[str]) -> Layout:
     """`expected` are column names that, if a row holds one, mark it as the header."""
-    start = head(data, _SAMPLE_ROWS)
+    start = head(data, SAMPLE_ROWS if len(head(data, 20)) < 2**18 else 20)
+    if b'"' in start:  # a row may have many lines
+        start = head(data, max(data.count(b"\n", 0, 2**18), start.count(b"\n")))
     if options.delimiter is None:
         candidates: Collection[str] = [d for d in DELIMITERS if d.encode() in start] or [","]
     else:
         candidates = [_WORDS.get(options.delimiter, options.delimiter)]
     splits = {delimiter: _split(start, delimiter) for delimiter in candidates}
-    evenness = {delimiter: _evenness(rows) for delimiter, rows in splits.items()}
+    evenness = {
+        delimiter: _evenness([row for _, _, row in rows]) for delimiter, rows in splits.items()
+    }
     # Spaces also stand inside cells, so they delimit only where nothing else comes close.
     if any(share > 0.5 for delimiter, share in evenness.items() if delimiter != " "):
         evenness.pop(" ", None)
@@ -61,90 +79,108 @@ def find_layout(data: bytes, options: ReadOptions, expected: Collection[str]) ->
     if not rows:
         raise NSVNError("the file is empty")
 
+    cells = [row for _, _, row in rows]
+    first, names, named = find_header(cells, options.header, expected)
+    body = cells[first + named :]
+    width = _usual_width(body or cells[first:])
+    sample = list(zip(*(row for row in body if len(row) == width)))
+    return Layout(
+        delimiter, rows[first][1] if named else rows[first][0], names, named, width, sample
+    )
+
+
+def find_header(
+    rows: list[list[str]], header: bool | None, expected: Collection[str]
+) -> tuple[int, list[str], bool]:
+    """The first row after any title, the columns' names, and whether that row gave them."""
     width = _usual_width(rows)
     within("columns", width - 1)
     first = 0
-    while first < len(rows) - 1 and _is_title(rows[first][1], width):
+    while first < len(rows) - 1 and _is_title(rows[first], width):
         first += 1
-    cells = [row for _, row in rows]
-    named = options.header
-    if named is None:
-        named = _is_header(cells[first], cells[first + 1 :], expected)
+    named = _is_header(rows[first], rows[first + 1 :], set(expected)) if header is None else header
     if not named:  # without a header below it, a row of full width is data
-        first = next(i for i, row in enumerate(cells) if i == first or len(row) == width)
-    body = cells[first + named :]
-    width = _usual_width(rows[first + named :] or rows[first:])
+        first = next(i for i, row in enumerate(rows) if i == first or len(row) == width)
+    body = rows[first + named :]
+    width = _usual_width(body or rows[first:])
 
-    names = _trimmed(cells[first]) if named else []
+    names = _trimmed(rows[first]) if named else []
     filled = max((len(_trimmed(row)) for row in body if len(row) == width), default=0)
-    if named and len(cells[first]) == width - 1 and filled == width:
+    if named and len(rows[first]) == width - 1 and filled == width:
         names = ["", *names]  # R writes no name above its row names
     count = max(len(names), filled) if named or len(body) > 20 else max(filled, width - 1)
     if len(names) > width:
         raise NSVNError(f"the header has {len(names)} names, but the rows have {width} cells")
     names += [""] * (count - len(names))
-    names = [name or (f"column {i}" if named else str(i)) for i, name in enumerate(names, 1)]
-    before = first + named - 1
-    sample = list(zip(*(row for row in body if len(row) == width)))
-    return Layout(delimiter, rows[before][0] if before >= 0 else 0, names, named, width, sample)
+    return (
+        first,
+        [own or (f"column {i}" if named else str(i)) for i, own in enumerate(names, 1)],
+        named,
+    )
 
 
-def _split(data: bytes, delimiter: str) -> list[tuple[int, list[str]]]:
-    """The rows that are not blank, each with the number of its last line."""
+def _split(data: bytes, delimiter: str) -> list[tuple[int, int, list[str]]]:
+    """The first rows that are not blank, each with the number of lines before it and through it."""
     if len(delimiter) != 1 or not delimiter.isascii() or delimiter in '"\r\n\0':
         raise NSVNError(f"a delimiter is one character, 'tab' or 'space', not {delimiter!r}")
     reader = csv.reader(io.StringIO(tidy(data, delimiter).decode()), delimiter=delimiter)
-    rows = []
-    try:
-        for row in reader:
+    rows: list[tuple[int, int, list[str]]] = []
+    before = 0
+    with suppress(csv.Error):  # a cell of more than 128 kB: the rows before it are the sample
+        for row in islice(reader, 10 * SAMPLE_ROWS):
             if any(cells := [cell.strip() for cell in row]):
-                rows.append((reader.line_num, cells))
-    except csv.Error:  # a cell of more than 128 kB: the rows before it are the sample
-        pass
-    return rows
+                rows.append((before, reader.line_num, cells))
+            before = reader.line_num
+            if len(rows) == SAMPLE_ROWS:
+                break
+    # The sample's end may have cut the last row, or a stray quote may have run it on.
+    return rows[:-1] if rows[1:] and rows[-1][1] - rows[-1][0] > 1 else rows
 
 
-def _usual_width(rows: list[tuple[int, list[str]]]) -> int:
-    widths = Counter(len(row) for _, row in reversed(rows))  # a tie goes to the later rows
-    return widths.most_common(1)[0][0]
+def _usual_width(rows: list[list[str]]) -> int:
+    return Counter(map(len, reversed(rows))).most_common(1)[0][0]  # a tie goes to the later rows
 
 
-def _evenness(rows: list[tuple[int, list[str]]]) -> float:
+def _evenness(rows: list[list[str]]) -> float:
     """The share of rows that split into the usual number of cells, or 0 if that is one."""
     if not rows or (width := _usual_width(rows)) == 1:
         return 0
-    return sum(len(row) == width for _, row in rows) / len(rows)
+    return sum(len(row) == width for row in rows) / len(rows)
 
 
 def _trimmed(row: list[str]) -> list[str]:
-    return row[: max((i + 1 for i, cell in enumerate(row) if cell), default=0)]
+    return row[: next((len(row) - i for i, cell in enumerate(reversed(row)) if cell), 0)]
+
+
+def _looks_numeric(cell: str) -> bool:
+    return bool(readings(cell) or dates.readings(cell))
 
 
 def _is_title(row: list[str], width: int) -> bool:
     cells = len(_trimmed(row))
     short = cells == 1 < width or cells <= width / 2 < width - 1
-    return (short or (row[0].startswith("#") and len(row) != width)) and not looks_numeric(row[0])
+    return (short or (row[0].startswith("#") and len(row) != width)) and not _looks_numeric(row[0])
 
 
 def _is_header(first: list[str], body: list[list[str]], expected: Collection[str]) -> bool:
     over_numbers, over_text, labels = [], [], []
     recurs = False  # whether a word of the first row stands again below it, as data would
     for i, top in enumerate(first):
-        under = [row[i] for row in body if i < len(row) and row[i] not in MISSING]
-        if top in expected and not looks_numeric(top) and top not in under:
+        under = [row[i] for row in body if i < len(row) and row[i] not in GAPS]
+        if top in expected and not _looks_numeric(top) and top not in under:
             return True
-        if top in MISSING:
+        if top in GAPS:
             continue
-        if 2 * sum(map(looks_numeric, under[:20])) > len(under[:20]):
+        if 2 * sum(map(_looks_numeric, under[:9])) > len(under[:9]):
             over_numbers.append(top)
         else:
             over_text.append(top)
             recurs |= top in under
             labels += [top] * (len(under) > 10 * len(set(under)))
-    words = [top for top in over_numbers if not looks_numeric(top)]
-    numbers = [top for top in over_numbers if looks_numeric(top)]
+    words = [top for top in over_numbers if not _looks_numeric(top)]
+    numbers = [top for top in over_numbers if _looks_numeric(top)]
     if not over_numbers:
-        return not recurs and not any(map(looks_numeric, over_text))
+        return not recurs and not any(map(_looks_numeric, over_text))
     if not numbers or recurs:
         return not numbers
     if len(words) >= len(numbers):
