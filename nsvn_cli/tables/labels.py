@@ -32,7 +32,7 @@ def meaning(text: str, boolean: bool) -> Hashable:
     with suppress(ValueError):
         if numbers:  # 1.250 is as a program writes it
             return float(text)
-    folded = normalize("NFC", text).casefold()
+    folded = _tidy(text).casefold()
     return TRUTH.get(folded, folded) if boolean else folded
 
 
@@ -43,14 +43,16 @@ def merged(counts: Mapping[str, int]) -> dict[str, str]:
     numeric, words = all(map(readings, texts)), any(map(_WORD.search, texts))
 
     def one_label(group: list[str]) -> bool:
-        if len({normalize("NFC", text) for text in group}) == 1:
+        if len(set(map(_tidy, group))) == 1 and not readings(group[0]):
             return True
         if readings(group[0]) or boolean:
             whole = all(_WHOLE.fullmatch(text) or not readings(text) for text in group)
             return whole and (numeric or boolean)
         # The case is the point of a and A, of Aa and AA, and of mW and MW.
-        usual = all(t in (t.lower(), t.upper(), t.capitalize(), t.title()) for t in group)
-        return words and usual and len(group[0]) > 1
+        usual = all(
+            t in (t.lower(), t.upper(), t.capitalize(), t.title()) for t in map(_tidy, group)
+        )
+        return words and usual and len(_tidy(group[0])) > 1
 
     groups = defaultdict(list)
     for text in counts:
@@ -60,6 +62,12 @@ def merged(counts: Mapping[str, int]) -> dict[str, str]:
         commonest = min(group, key=lambda text: (-counts[text], len(text), text))
         found |= dict.fromkeys(group, commonest) if one_label(group) else dict(zip(group, group))
     return found
+
+
+def _tidy(text: str) -> str:
+    """Without what no reader would notice: Unicode forms, kinds of space, a word's full stop."""
+    text = " ".join(normalize("NFKC", text).split())
+    return text[:-1] if text[-1:] == "." and text[-2:-1].isalpha() else text
 
 
 def in_order(texts: Iterable[str]) -> list[str]:

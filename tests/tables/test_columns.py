@@ -97,6 +97,7 @@ def test_formulas_without_values_and_hidden_sheets():
         (["+1", "+1", "1", "-1", "-1", "-1.0"], ["-1", "+1"]),
         (["New York", "New York", "NEW YORK", "Oslo"], ["New York", "Oslo"]),
         (["caf\u00e9", "cafe\u0301", "tea"], ["caf\u00e9", "tea"]),
+        (["Le Mans", "Le\u00a0Mans", "Oslo", "Oslo.", "Ｏｓｌｏ"], ["Le Mans", "Oslo"]),
         (["a", "A", "b", "space"], ["A", "a", "b", "space"]),
         (["AA", "Aa", "aa"], ["AA", "Aa", "aa"]),
         (["mW", "MW", "kWh"], ["MW", "kWh", "mW"]),
