@@ -12,4 +12,4 @@ methods:
     model: peers.IntelSVR
     sweep: {C: [1, 10, 100], gamma: [0.1, 0.4, 1.6, 6.4]}
     refit: true
-  nsvn: {model: nsvn_cli.NSVNRegressor, refit: true}
+  nsvn: {model: nsvn_cli.NSVNRegressor, refit: true, raw: true}

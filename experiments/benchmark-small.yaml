@@ -15,4 +15,4 @@ methods:
     model: peers.SVC
     sweep: {C: [1, 10, 100], gamma: [0.1, 0.4, 1.6, 6.4]}
     refit: true
-  nsvn: {model: nsvn_cli.NSVNClassifier, refit: true}
+  nsvn: {model: nsvn_cli.NSVNClassifier, refit: true, raw: true}

@@ -25,7 +25,7 @@ methods:  # refit: on the training and validation rows together
     model: peers.IntelSVC
     sweep: {C: [1, 10, 100], gamma: [0.1, 0.4, 1.6, 6.4]}  # γ × the number of columns
     refit: true
-  nsvn: {model: nsvn_cli.NSVNClassifier, refit: true}
+  nsvn: {model: nsvn_cli.NSVNClassifier, refit: true, raw: true}
   sklearn-svc:  # the same machine in scikit-learn, for its time to predict
     model: peers.SVC
     inherit: {C: svc, gamma: svc}

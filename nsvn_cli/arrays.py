@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 Array = NDArray[Any]
 
 
-def blocks(rows: int, width: int, cells: int = 2**16) -> Iterator[slice]:
+def blocks(rows: int, width: int, cells: int = 2**16, least: int = 256) -> Iterator[slice]:
     """Slices of rows, each small enough that its block of this width stays in the CPU's cache."""
-    step = max(256, cells // max(width, 1))
+    step = max(least, cells // max(width, 1))
     return (slice(start, start + step) for start in range(0, rows, step))
 
 

@@ -13,6 +13,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from nsvn_cli.arrays import Array
 from nsvn_cli.errors import NSVNError, NSVNWarning, listing
+from nsvn_cli.models.embeddings.base import Identity
 from nsvn_cli.models.fitting.recipe import Recipe
 from nsvn_cli.predictor.fit import fit_predictor, learn_encoder
 from nsvn_cli.predictor.predictor import Predictor
@@ -43,7 +44,11 @@ class _NSVN(BaseEstimator):
 
         dataset = self._dataset(X, y)
         weights, validation = _check_weights(sample_weight, len(np.asarray(y))), None
-        encoder = _encoder(dataset, recipe) if is_frame(X) else Encoder(fitted(dataset.table))
+        encoder = (
+            _encoder(dataset, recipe)
+            if is_frame(X)
+            else Encoder(fitted(dataset.table), lookup=recipe.embedding != Identity())
+        )
         if X_val is not None:
             held = encoder(read_frame(self._checked(X_val), dataset.schema, encoder.columns))
             validation = held, _code(column_or_1d(y_val), dataset.labels)
@@ -54,7 +59,7 @@ class _NSVN(BaseEstimator):
         )  # fmt: skip
 
         network = self.network_ = self.predictor_.network
-        self.support_ = network.indices
+        self.support_, self.n_bytes_ = network.indices, network.size
         self.support_vectors_ = _support_vectors(self.predictor_, dataset.table)
         self.dual_coef_, self.intercept_ = network.alpha.T, network.bias
         if dataset.labels is not None:
@@ -134,6 +139,8 @@ class NSVNClassifier(ClassifierMixin, _NSVN):
     weight_decay : "auto" or float
         The factor of ‖α‖², which is added to the mean loss.
     class_weight : None, "balanced" or dict
+    max_bytes : None or int
+        A hard limit on the size: the bytes of constant data that a prediction needs.
     random_state : None, int or RandomState
 
     Attributes
@@ -141,7 +148,8 @@ class NSVNClassifier(ClassifierMixin, _NSVN):
     support_vectors_ : (m, n_features), shared by all classes
     support_ : their row numbers in X, or None if they have moved off the rows
     dual_coef_, intercept_ : α as (outputs, m), and b
-    curve_ : dict of arrays: each "m" tried, with its held-out "loss" and "error"
+    n_bytes_ : the size
+    curve_ : dict of arrays: each "m" tried, with its "bytes" and its held-out "loss" and "error"
     predictor_ : what `save_model` stores and `load_model` returns
     network_ : its `Network`, which takes the encoded matrix with no checks
     """
@@ -159,6 +167,7 @@ class NSVNClassifier(ClassifierMixin, _NSVN):
         learn: str = "all",
         weight_decay: float | str = "auto",
         class_weight: Any = None,
+        max_bytes: int | None = None,
         random_state: Any = None,
     ) -> None:
         self.m = m
@@ -169,6 +178,7 @@ class NSVNClassifier(ClassifierMixin, _NSVN):
         self.learn = learn
         self.weight_decay = weight_decay
         self.class_weight = class_weight
+        self.max_bytes = max_bytes
         self.random_state = random_state
 
     def decision_function(self, X: Any) -> Array:
@@ -193,6 +203,7 @@ class NSVNRegressor(RegressorMixin, _NSVN):
         draws: int = 1,
         learn: str = "all",
         weight_decay: float | str = "auto",
+        max_bytes: int | None = None,
         random_state: Any = None,
     ) -> None:
         self.m = m
@@ -201,6 +212,7 @@ class NSVNRegressor(RegressorMixin, _NSVN):
         self.draws = draws
         self.learn = learn
         self.weight_decay = weight_decay
+        self.max_bytes = max_bytes
         self.random_state = random_state
 
 

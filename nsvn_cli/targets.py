@@ -32,11 +32,12 @@ class Decision:
 
     classes: Array | None = None  # None for regression
     logit_scale: float = 1.0  # scores × this are log-odds
+    limits: tuple[float, float] | None = None  # of a regression's predictions
 
     def __call__(self, scores: Array) -> Array:
         """The class code or the value of each row."""
         if self.classes is None:
-            return scores[:, 0]
+            return scores[:, 0] if self.limits is None else scores[:, 0].clip(*self.limits)
         return (scores[:, 0] > 0).astype(np.intp) if scores.shape[1] == 1 else scores.argmax(axis=1)
 
     def labels(self, scores: Array) -> Array:

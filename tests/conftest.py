@@ -6,6 +6,7 @@ from pathlib import Path
 
 # Tests run in parallel, and their matrices are too small to gain from threads.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 import numpy as np
 import pandas as pd

@@ -1,15 +1,16 @@
 import os
-import textwrap
+import re
 from dataclasses import replace
+from decimal import Decimal
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
+from nsvn_cli.cli.summary import show, show_progress
 from nsvn_cli.cli.terminal import (
     FILE,
-    printable,
     refuse_overwrite,
     set_option,
     split_settings,
@@ -19,10 +20,20 @@ from nsvn_cli.errors import NSVNError, at
 from nsvn_cli.settings import require_count
 
 if TYPE_CHECKING:
-    from nsvn_cli.predictor.assess import Assessment
+    from nsvn_cli.models.fitting.fit import Curve
     from nsvn_cli.predictor.predictor import Predictor
     from nsvn_cli.tables.encoder import Encoder
     from nsvn_cli.tables.table import Dataset
+
+
+def _bytes(ctx: click.Context, param: click.Parameter, text: str | None) -> int | None:
+    if text is None:
+        return None
+    units = {"": 1, "k": 1000, "m": 1000**2, "ki": 1024, "mi": 1024**2}
+    found = re.fullmatch(r"(\d{1,9}(?:\.\d+)?) ?([km]i?)?b?", text.strip().lower(), re.ASCII)
+    if not (found and (size := int(Decimal(found[1]) * units[found[2] or ""]))):
+        raise click.BadParameter(f"{text!r} is not a size such as 800B, 4kB or 8KiB")
+    return size
 
 
 @click.command(short_help="Train a small model on a file.")
@@ -39,12 +50,14 @@ if TYPE_CHECKING:
 @click.option(
     "--out", type=FILE, metavar="MODEL", help="[default: DATA's name with .nsvn, in this folder]"
 )
+@click.option("--size", callback=_bytes, help="The most that the model may take, such as 4kB.")
 @set_option("m=30, class_weight=balanced, task=regression or columns.zip=category")
 def train(
     data: Path,
     target: str | None,
     test: Path | None,
     out: Path | None,
+    size: int | None,
     assignments: tuple[str, ...],
 ) -> None:
     """Train on all the rows of DATA, and save the model with its preprocessing.
@@ -64,6 +77,7 @@ def train(
     refuse_overwrite(out, data, test)
     options, settings = split_settings(assignments, [*DEFAULTS, "seed"])
     options = replace(options, target=target or options.target)
+    settings |= {"max_bytes": size} if size else {}
     if seed := settings.pop("seed", 0):
         require_count("seed", seed, 2**32 - 1)
     if options.task == "novelty":
@@ -76,30 +90,31 @@ def train(
     recipe = Recipe.of(settings, "classification" if dataset.classes else "regression")
 
     forced = {column_name(key, dataset.schema.names) for key in options.columns}
-    progress = partial(_progress, recipe.regression)
+    progress = partial(show_progress, recipe.regression)
 
-    def fit(rows: "Dataset", purpose: str, encoder: "Encoder | None" = None) -> "Predictor":
+    def fit(
+        rows: "Dataset", purpose: str, encoder: "Encoder | None" = None
+    ) -> tuple["Predictor", "Curve"]:
         tell(f"Training on {len(rows):,} rows, {purpose}")
         with at(data):
             encoder = encoder or learn_encoder(rows, recipe, len(dataset), forced)
-            return fit_predictor(rows, encoder, recipe, seed or 0, progress=progress)[0]
+            return fit_predictor(rows, encoder, recipe, seed or 0, progress=progress)
 
     with at(data):
         encoder = learn_encoder(dataset, recipe, len(dataset), forced)
     if test:
         with at(test):  # it needs only the columns that the model uses
             unseen = read_like(test, options, dataset, encoder.columns)
-        predictor = fit(dataset, "to save", encoder)
+        predictor, curve = fit(dataset, "to save", encoder)
         assessment = assess(predictor, dataset, unseen)
     else:
         with at(data):
             seen, unseen = set_aside(dataset, seed or 0)
-        assessment = assess(fit(seen, "to measure"), seen, unseen)
-        predictor = fit(dataset, "to save", encoder)
+        assessment = assess(fit(seen, "to measure")[0], seen, unseen)
+        predictor, curve = fit(dataset, "to save", encoder)
     save_model(replace(predictor, source=source), out)
-    _show(
-        dataset, (*dataset.notes, *(unseen.notes if test else ())), predictor, assessment, test, out
-    )
+    notes = (*dataset.notes, *(unseen.notes if test else ()))
+    show(dataset, notes, predictor, curve, assessment, test, out)
 
 
 def _short_name(data: Path) -> str:
@@ -124,52 +139,3 @@ def _default_out(stem: str, source: str) -> Path:
         )
         raise NSVNError(f"{out} {what}. Give --out, with this name to replace it or with another")
     return out
-
-
-def _show(
-    dataset: "Dataset",
-    notes: tuple[str, ...],
-    predictor: "Predictor",
-    result: "Assessment",
-    test: Path | None,
-    out: Path,
-) -> None:
-    supports = len(predictor.network.supports)
-    task = f"classification, {len(dataset.classes)} classes" if dataset.classes else "regression"
-    sections = {
-        "Data": [f"{len(dataset):,} rows", *notes],
-        "Target": [f"{dataset.target.name}: {task}"],
-        "Columns": predictor.encoder.describe(dataset.left_out),
-        **_scores(result, f"rows of {test}" if test else "rows set aside"),
-        "Model": [
-            f"{supports:,} support vectors, {result.seconds_per_row * 1e6:.2g} µs a row",
-            f"{out}, {out.stat().st_size / 1000:,.1f} kB",
-        ],
-    }
-    for title, lines in sections.items():
-        for number, line in enumerate(lines):
-            lead = f"{'' if number else title:9}"
-            click.echo(
-                textwrap.fill(printable(line), 98, initial_indent=lead, subsequent_indent=" " * 11)
-            )
-
-
-def _progress(regression: bool, m: int, error: float) -> None:
-    score = f"RMSE {error:.4g}" if regression else f"error {error:.2%}"
-    tell(f"  {m:5} supports: held-out {score}")
-
-
-def _scores(result: "Assessment", where: str) -> dict[str, list[str]]:
-    classes = bool(result.recalls)
-    shown = "{:.2%}".format if classes else "{:.4g}".format
-    low, high = map(shown, result.score.interval)
-    rows_of = f"{result.score.rows:,} {where}"
-    scores = {
-        "Error" if classes else "RMSE": [
-            f"{shown(result.score.value)} (95% interval {low} to {high}) on {rows_of}",
-            f"{shown(result.linear.value)} for a linear model",
-            f"{shown(result.constant.value)} for the {'majority class' if classes else 'mean'}",
-        ]
-    }
-    found = [f"{label}: {share:.1%} of {rows:,}" for label, (share, rows) in result.recalls.items()]
-    return scores | {"Recall": found if len(found) <= 10 else ["; ".join(found)]}

@@ -166,7 +166,7 @@ class Logistic(Loss):
         return np.log(np.exp(below).sum(axis=-1)) - (below * (targets > 0)).sum(axis=-1)
 
     def gradient(self, scores: Array, targets: Array) -> Array:
-        return self._chance(scores) - (targets > 0)
+        return self._chance(scores) - (0.5 + 0.5 * targets)  # a teacher's targets lie between ±1
 
     def hessian(self, scores: Array, targets: Array) -> Array:
         chance = self._chance(scores)

@@ -1,7 +1,7 @@
 """The fitted model, f(x) = Σⱼ αⱼ K(embed(x), cⱼ) + b: the one place that computes a prediction."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from functools import cached_property
 from math import isfinite
 from typing import Any
@@ -14,6 +14,8 @@ from nsvn_cli.models.embeddings.base import Embedding
 from nsvn_cli.models.embeddings.scaling import Scaling
 from nsvn_cli.models.kernels.base import Kernel
 from nsvn_cli.targets import Decision
+
+FEWEST_BITS = {"embedding": 8, "supports": 8, "alpha": 8}
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,13 +30,15 @@ class Network:
     decision: Decision
     scaling: Scaling | None = None  # before the embedding. Training rows have passed it already
     indices: Array | None = None  # the training rows that the supports are, unless they moved
+    bits: dict[str, int] = field(default_factory=dict)  # of the weights that were rounded
 
     def scores(self, X: Array) -> Array:
         """f(x), (rows, outputs)."""
         if len(X) <= 256:
             return self._score_block(X)
-        width = len(self.supports) + X.shape[1]
-        return np.concatenate([self._score_block(X[rows]) for rows in blocks(len(X), width)])
+        width = len(self.supports) + X.shape[1] + len(getattr(self.embedding, "knots", ()))
+        parts = blocks(len(X), width, least=128)
+        return np.concatenate([self._score_block(X[rows]) for rows in parts])
 
     def predict(self, X: Array) -> Array:
         """The label or value of each row."""
@@ -43,6 +47,18 @@ class Network:
     def proba(self, X: Array) -> Array:
         """Class probabilities, (rows, classes)."""
         return self.decision.proba(self.scores(X))
+
+    @property
+    def size(self) -> int:
+        """The bytes of constant data that a prediction needs, with 4 for an unrounded weight."""
+        size = 4 * self.bias.size + 8 * (self.decision.classes is None)  # with the target's range
+        if not len(self.supports):
+            return size
+        bits = {name: self.bits.get(name, 32) for name in FEWEST_BITS}
+        stored = (getattr(self.kernel, name) for name in self.kernel.stored_fields or ())
+        own = sum(np.size(value) for value in stored if not isinstance(value, bool))
+        weights = self.supports.size * bits["supports"] + self.alpha.size * bits["alpha"]
+        return size + 4 + weights // 8 + 4 * int(own) + self.embedding.size(bits["embedding"])
 
     @property
     def support_vectors(self) -> Array:
@@ -66,4 +82,4 @@ class Network:
         return lambda X: kernel(embed(X))
 
     def __getstate__(self) -> dict[str, Any]:
-        return {field.name: getattr(self, field.name) for field in fields(self)}
+        return {own.name: getattr(self, own.name) for own in fields(self)}

@@ -45,6 +45,11 @@ class TrainingSet:
         """The numbers of at most so many rows, at random."""
         return rng.choice(len(self), min(most, len(self)), replace=False)
 
+    def every_class(self, most: int, rng: Generator) -> Array:
+        """A sample that misses no class, however rare."""
+        sample = self.sample(most, rng)
+        return sample if self.regression else np.union1d(sample, np.unique(self.y, True)[1])
+
 
 def distinct(X: Array, y: Array, weights: Array) -> tuple[Array, Array]:
     """The numbers of the distinct rows of positive weight, and the total weight of each.

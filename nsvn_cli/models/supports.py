@@ -92,7 +92,7 @@ def of_an_svm(search: Search, count: int) -> Array:
     from sklearn.svm import SVC, SVR
 
     rows = search.rows
-    sample = search.rng.permutation(_every_class(rows, max(3000, 2 * count), search.rng))
+    sample = search.rng.permutation(rows.every_class(max(3000, 2 * count), search.rng))
     svm = (SVR if rows.regression else SVC)(kernel="precomputed", max_iter=10**6)
     weights = rows.weights[sample] / rows.weights[sample].mean()
     svm.fit(search.similarity(sample, sample), rows.y[sample], sample_weight=weights)
@@ -105,20 +105,15 @@ def boundary(search: Search, count: int) -> Array:
     """The rows closest to another class, taken from each class in turn."""
     from sklearn.metrics import pairwise_distances_argmin_min
 
-    sample = _every_class(search.rows, max(10_000, count), search.rng)
-    X, y = search.rows.X[sample] - search.rows.X[0], search.rows.y[sample]
+    sample = search.rows.every_class(max(10_000, count), search.rng)
+    embed = search.network.embedding
+    X, y = embed(search.rows.X[sample]) - embed(search.rows.X[:1]), search.rows.y[sample]
     distance, turn = np.empty(len(y)), np.empty(len(y))
     for code in np.unique(y):
         own = y == code
         distance[own] = pairwise_distances_argmin_min(X[own], X[~own])[1]
         turn[own] = distance[own].argsort().argsort()
     return search.first_unused(sample[np.lexsort((distance, turn))], count)
-
-
-def _every_class(rows: TrainingSet, most: int, rng: Generator) -> Array:
-    """A sample of row numbers that misses no class, however rare."""
-    sample = rows.sample(most, rng)
-    return sample if rows.regression else np.union1d(sample, np.unique(rows.y, True)[1])
 
 
 @dataclass(frozen=True)

@@ -3,11 +3,13 @@
 import warnings
 from dataclasses import dataclass
 from time import perf_counter
+from typing import Any
 
 import numpy as np
 
 from nsvn_cli.arrays import Array
 from nsvn_cli.metrics import Score, default_metric, evaluate, recalls
+from nsvn_cli.models.embeddings.lookup import indicators
 from nsvn_cli.predictor.predictor import Predictor
 from nsvn_cli.tables.encoder import Encoder
 from nsvn_cli.tables.table import Dataset
@@ -40,17 +42,30 @@ def assess(predictor: Predictor, training: Dataset, test: Dataset) -> Assessment
 
 def _linear(encoder: Encoder, training: Dataset, test: Dataset) -> Array:
     """The predictions of logistic or ridge regression, fitted on at most about 50,000 rows."""
+    from scipy.sparse import csr_array, hstack
     from sklearn.exceptions import ConvergenceWarning
     from sklearn.linear_model import LogisticRegression, Ridge
-    from sklearn.pipeline import make_pipeline
     from sklearn.preprocessing import StandardScaler
 
     rows = np.random.default_rng(0).permutation(len(training))[:50_000]
     if training.classes:
         rows = np.union1d(rows, np.unique(training.y, return_index=True)[1])
-    model = make_pipeline(
-        StandardScaler(), LogisticRegression(max_iter=300) if training.classes else Ridge()
+    levels = np.zeros(0, int) if encoder.levels is None else encoder.levels
+    seen, unseen, numbers = (
+        encoder(training.table[rows]),
+        encoder(test.table),
+        encoder.width - len(levels),
     )
+    scale = StandardScaler().fit(seen / (reach := np.abs(seen).max(axis=0) + 1e-300)).transform
+
+    def inputs(X: Array) -> Any:
+        dense = scale(X / reach)[:, :numbers]
+        return (
+            hstack([csr_array(dense), indicators(X[:, numbers:], levels)], "csr")
+            if len(levels)
+            else dense
+        )
+
+    model = LogisticRegression(max_iter=300) if training.classes else Ridge()
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        model.fit(encoder(training.table[rows]), training.y[rows])
-    return model.predict(encoder(test.table))
+        return model.fit(inputs(seen), training.y[rows]).predict(inputs(unseen))

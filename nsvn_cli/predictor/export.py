@@ -13,7 +13,9 @@ import numpy as np
 from nsvn_cli import __version__
 from nsvn_cli.arrays import Array
 from nsvn_cli.errors import NSVNError
-from nsvn_cli.models.embeddings.projection import Projection
+from nsvn_cli.models.embeddings.base import Embedding
+from nsvn_cli.models.embeddings.curves import Curves
+from nsvn_cli.models.embeddings.scaling import Scaling
 from nsvn_cli.models.kernels.gaussian import RBF, Gaussian, lift_centres
 from nsvn_cli.models.network import Network
 from nsvn_cli.models.parts import kernel_name
@@ -60,6 +62,8 @@ def to_onnx(predictor: Predictor) -> bytes:
         raise NSVNError(f"the {name} kernel cannot be exported: only metric and rbf can")
 
     scores = _scores(graph, _encoded(graph, encoder), network, encoder.width)
+    if limits := network.decision.limits:
+        scores = graph("Min", graph("Max", scores, limits[0]), limits[1])
     tensor, classes = helper.make_tensor_value_info, predictor.classes
     if classes is None:
         graph("Reshape", scores, [-1], out="prediction")
@@ -98,7 +102,7 @@ def to_onnx(predictor: Predictor) -> bytes:
 
 
 def _encoded(graph: _Graph, encoder: Encoder) -> str:
-    parts, cycles, own = [], [], encoder.layout
+    parts, cycles, codes, own = [], [], [], encoder.layout
     if quantities := encoder.of_kind(Quantity):
         values, gaps = _quantities(graph, quantities)
         values = graph("Where", gaps, own.fill, values)
@@ -112,14 +116,17 @@ def _encoded(graph: _Graph, encoder: Encoder) -> str:
             angles = graph("Mul", graph("Sub", turns, graph("Floor", turns)), 2 * np.pi)
             cycles = [graph("Sin", angles), graph("Sin", graph("Add", angles, np.pi / 2))]
     for position, column in enumerate(encoder.of_kind(Category)):
-        codes = column.spellings()
+        known = column.spellings()
         code = graph(
             "LabelEncoder", graph("Gather", "categories", [position], axis=1), domain="ai.onnx.ml",
-            keys_strings=list(codes), values_int64s=list(codes.values()), default_int64=-1,
+            keys_strings=list(known), values_int64s=list(known.values()), default_int64=-1,
         )  # fmt: skip
-        one_hot = graph("Equal", code, np.arange(len(column.values)))
-        parts.append(graph("Cast", one_hot, to=TensorProto.DOUBLE))
-    X = graph("Concat", *parts, *cycles, axis=1)
+        if encoder.lookup:
+            codes.append(graph("Cast", code, to=TensorProto.DOUBLE))
+        else:
+            one_hot = graph("Equal", code, np.arange(len(column.values)))
+            parts.append(graph("Cast", one_hot, to=TensorProto.DOUBLE))
+    X = graph("Concat", *parts, *cycles, *codes, axis=1)
     return (
         X
         if encoder.centre is None
@@ -143,29 +150,16 @@ def _quantities(graph: _Graph, columns: list[Quantity]) -> tuple[str, str]:
 def _scores(graph: _Graph, X: str, network: Network, width: int) -> str:
     if not len(network.supports):
         return graph("Gemm", X, np.zeros((width, len(network.bias))), network.bias)
-    if scaling := network.scaling:
-        X = graph("Mul", graph("Sub", X, scaling.centre), scaling.factor)
-        if len(
-            scaling.heavy_tailed
-        ):  # runtimes have Asinh for floats alone, which is safe once scaled
-            heavy = graph(
-                "Cast", graph("Gather", X, scaling.heavy_tailed, axis=1), to=TensorProto.FLOAT
-            )
-            heavy = graph("Cast", graph("Asinh", heavy), to=TensorProto.DOUBLE)
-            heavy = graph("Mul", heavy, scaling.height)
-            order = np.arange(width)
-            order[scaling.heavy_tailed] = width + np.arange(len(scaling.heavy_tailed))
-            X = graph("Gather", graph("Concat", X, heavy, axis=1), order, axis=1)
-        X = graph("Sub", X, scaling.shift)
-    centres = network.supports
-    if isinstance(network.embedding, Projection):
-        Z = graph("MatMul", X, network.embedding.matrix.astype(float))
-    elif isinstance(network.kernel, RBF):
+    X, centres = (
+        X if network.scaling is None else _scaled(graph, X, network.scaling),
+        network.supports,
+    )
+    if isinstance(network.kernel, RBF):
         factor = np.sqrt(float(network.kernel.gamma))
-        Z, centres = (
-            graph("Mul", graph("Sub", X, centres[0]), factor),
-            (centres - centres[0]) * factor,
-        )
+        Z = graph("Mul", graph("Sub", X, centres[0]), factor)
+        centres = (centres - centres[0]) * factor
+    else:
+        Z = _embedded(graph, X, network.embedding, width)
     single = _single_is_enough(network, centres)
     dtype = np.float32 if single else np.float64
     if single:
@@ -177,6 +171,43 @@ def _scores(graph: _Graph, X: str, network: Network, width: int) -> str:
     )
     scores = graph("Cast", graph("MatMul", K, network.alpha.astype(dtype)), to=TensorProto.DOUBLE)
     return graph("Add", scores, network.bias)
+
+
+def _scaled(graph: _Graph, X: str, scaling: Scaling) -> str:
+    X = graph("Min", graph("Max", X, scaling.low), scaling.high)
+    X = graph("Mul", graph("Sub", X, scaling.centre), scaling.factor)
+    if len(columns := scaling.heavy_tailed):
+        # Runtimes have Asinh for floats alone, which is safe once scaled.
+        heavy = graph("Cast", graph("Gather", X, columns, axis=1), to=TensorProto.FLOAT)
+        heavy = graph(
+            "Mul", graph("Cast", graph("Asinh", heavy), to=TensorProto.DOUBLE), scaling.height
+        )
+        order = np.arange(len(scaling.centre))
+        order[columns] = len(order) + np.arange(len(columns))
+        X = graph("Gather", graph("Concat", X, heavy, axis=1), order, axis=1)
+    return graph("Sub", X, scaling.shift)
+
+
+def _embedded(graph: _Graph, X: str, embedding: Embedding, width: int) -> str:
+    levels, weights, parts = embedding.levels, embedding.weights.astype(float), []
+    numbers, first_level = width - len(levels), len(weights) - levels.sum()
+    if isinstance(embedding, Curves) and first_level:
+        column, knots, bend, constant = embedding.hinges()
+        hinges = graph("Max", graph("Gather", X, column, axis=1), knots)
+        parts.append(graph("Gemm", hinges, bend, constant))
+    elif first_level:
+        parts.append(
+            graph("MatMul", graph("Gather", X, np.arange(numbers), axis=1), weights[:numbers])
+        )
+    if len(levels):  # a row of zeros before each column's own is for the code −1
+        starts = np.cumsum(levels) - levels
+        table = np.insert(weights[first_level:], starts, 0, axis=0)
+        codes = graph(
+            "Cast", graph("Gather", X, np.arange(numbers, width), axis=1), to=TensorProto.INT64
+        )
+        rows = graph("Gather", table, graph("Add", codes, starts + np.arange(len(levels)) + 1))
+        parts.append(graph("ReduceSum", rows, [1], keepdims=0))
+    return graph("Add", *parts) if parts[1:] else parts[0]
 
 
 def _single_is_enough(network: Network, centres: Array) -> bool:

@@ -21,8 +21,8 @@ FEWEST_ROWS = 5
 def learn_encoder(
     dataset: Dataset, recipe: Recipe, file_rows: int, forced: Collection[str] = ()
 ) -> Encoder:
-    standardize = recipe.embedding == Identity()  # any other scales its own inputs
-    return Encoder.learn(dataset.table, standardize, file_rows, forced)
+    plain = recipe.embedding == Identity()  # any other scales its inputs, and looks categories up
+    return Encoder.learn(dataset.table, plain, file_rows, forced, lookup=not plain)
 
 
 def fit_predictor(
@@ -39,7 +39,9 @@ def fit_predictor(
         weights = {typed.get(label, label): w for label, w in recipe.class_weight.items()}
         recipe = replace(recipe, class_weight=weights)
     seed = check_random_state(random_state).randint(2**31 - 1)
-    network, curve = fit_network(recipe, encoder(dataset.table), dataset.y, labels, seed, **options)
+    network, curve = fit_network(
+        recipe, encoder(dataset.table), dataset.y, labels, seed, levels=encoder.levels, **options
+    )
     return Predictor(network, encoder, dataset.schema), curve
 
 

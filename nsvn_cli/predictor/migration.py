@@ -3,6 +3,8 @@
 from math import isnan
 from typing import Any
 
+import numpy as np
+
 
 def from_format_1(old: dict[str, Any]) -> dict[str, Any]:
     name, state, weights = old["kernel"]["name"], old["kernel"]["state"], dict(old["network"])
@@ -12,18 +14,25 @@ def from_format_1(old: dict[str, Any]) -> dict[str, Any]:
         if not state.get("free"):
             matrix = own["axes"] * (own["scale"] * own["gain"])[:, None]
             weights["supports"] = weights["supports"] @ matrix
-        embedding, name, state = {"name": "metric", "state": own}, "gaussian", {}
+        own["levels"] = np.zeros(0, int)
+        embedding, name, state = {"name": "metric", "state": own}, "gaussian", {"quick": False}
     elif name is not None:
         state.pop("width", None)
         state = {"b1": 0.0} | state if name == "mlp" else state
     if (scaling := old["scaling"]) is not None:
         scaling["heavy_tailed"] = scaling.pop("tamed")
+        scaling["low"], scaling["high"] = np.outer(
+            [-np.inf, np.inf], np.ones(len(scaling["centre"]))
+        )
     return old | {
         "scaling": scaling and {"name": "scaling", "state": scaling},
         "embedding": embedding,
         "kernel": {"name": name, "state": state},
         "logit_scale": weights.pop("odds"),
         "weights": weights,
+        "limits": None,
+        "bits": {},
+        "lookup": False,
         **_columns(old["encoder"], old["inputs"], old["classes"]),
     }
 

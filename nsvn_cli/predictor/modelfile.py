@@ -16,6 +16,7 @@ from nsvn_cli import __version__
 from nsvn_cli.errors import NSVNError, at
 from nsvn_cli.files import replacing
 from nsvn_cli.models.embeddings.base import Embedding, Identity
+from nsvn_cli.models.embeddings.curves import Curves
 from nsvn_cli.models.embeddings.scaling import Scaling
 from nsvn_cli.models.kernels.base import Kernel
 from nsvn_cli.models.kernels.gaussian import Gaussian
@@ -32,8 +33,12 @@ FORMAT = 2
 MAX_BYTES = 2**30  # unpacked
 _MAX_DOCUMENT = 2**25
 _DOCUMENT = "model.json"
-_DTYPES = ("<f4", "<f8", "<i8")
-_PARTS = {"identity": Identity, "gaussian": Gaussian, "scaling": Scaling} | EMBEDDINGS | KERNELS
+_DTYPES, _NARROW = ("<f4", "<f8", "<i8"), ("<f2", "<f4")
+_PARTS = (
+    {"identity": Identity, "curves": Curves, "gaussian": Gaussian, "scaling": Scaling}
+    | EMBEDDINGS
+    | KERNELS
+)
 _FIELDS: dict[str, Callable[[Any], bool]] = {
     "name": lambda value: isinstance(value, str),
     "decimal": lambda value: value in (".", ","),
@@ -60,8 +65,14 @@ def save_model(model: Any, path: str | PathLike[str]) -> None:
             )
         dtype = "<i8" if value.dtype.kind != "f" else "<f4" if value.itemsize == 4 else "<f8"
         name = f"arrays/{len(arrays)}"
-        arrays[name] = value.astype(dtype).tobytes()
-        return {"$array": name, "dtype": dtype, "shape": value.shape}
+        with np.errstate(all="ignore"):  # rounded weights lose nothing in a narrower type
+            held = next(
+                own
+                for own in (*_NARROW, dtype)
+                if own == dtype or (value.astype(own) == value).all()
+            )
+        arrays[name] = value.astype(held).tobytes()
+        return {"$array": name, "dtype": dtype, "held_as": held, "shape": value.shape}
 
     document = {
         "nsvn_model_format": FORMAT,
@@ -70,6 +81,9 @@ def save_model(model: Any, path: str | PathLike[str]) -> None:
         "weights": {"supports": network.supports, "alpha": network.alpha, "bias": network.bias},
         "classes": None if predictor.classes is None else predictor.classes.tolist(),
         "logit_scale": network.decision.logit_scale,
+        "limits": network.decision.limits,
+        "bits": network.bits,
+        "lookup": encoder.lookup,
         "source": predictor.source,
         "names": schema.names,
         "named": schema.named,
@@ -119,8 +133,10 @@ def _document(archive: zipfile.ZipFile) -> dict[str, Any]:
     def array(item: dict[str, Any]) -> Any:
         if "$array" not in item:
             return item
-        values = np.frombuffer(read(item["$array"]), _DTYPES[_DTYPES.index(item["dtype"])])
-        return values.reshape(item["shape"]).copy()
+        dtype, held = item["dtype"], item.get("held_as", item["dtype"])
+        if dtype not in _DTYPES or held not in (*_NARROW, dtype):
+            raise ValueError("not a type of ours")
+        return np.frombuffer(read(item["$array"]), held).reshape(item["shape"]).astype(dtype)
 
     text = read(_DOCUMENT)
     if (version := json.loads(text)["nsvn_model_format"]) > FORMAT:
@@ -155,16 +171,26 @@ def _part(stored: dict[str, Any], base: type, own: Any = None) -> Any:
 
 
 def _restore(document: dict[str, Any], own: Any) -> Predictor:
-    classes = document["classes"]
+    classes, limits = document["classes"], document["limits"]
+    limits = None if limits is None else (float(limits[0]), float(limits[1]))
     network = Network(
         _part(document["embedding"], Embedding),
         _part(document["kernel"], Kernel, own),
         **document["weights"],
-        decision=Decision(None if classes is None else np.array(classes), document["logit_scale"]),
+        decision=Decision(
+            None if classes is None else np.array(classes), document["logit_scale"], limits
+        ),
+        bits={name: int(bits) for name, bits in document["bits"].items()},
         scaling=None if document["scaling"] is None else _part(document["scaling"], Scaling),
     )
     columns = list(map(_column, document["columns"]))
-    encoder = Encoder(columns, document["centre"], document["factor"], dict(document["left_out"]))
+    encoder = Encoder(
+        columns,
+        document["centre"],
+        document["factor"],
+        dict(document["left_out"]),
+        bool(document["lookup"]),
+    )
     schema = Schema(document["names"], document["named"], _column(document["target"]))
     return Predictor(network, encoder, schema, document["source"])
 
@@ -207,12 +233,14 @@ def _checked(predictor: Predictor) -> Predictor:
         [] if encoder.centre is encoder.factor is None else [encoder.centre, encoder.factor]
     )
     if (scaling := network.scaling) is not None:
-        per_column += [scaling.centre, scaling.factor, scaling.shift]
+        per_column += [scaling.low, scaling.high, scaling.centre, scaling.factor, scaling.shift]
         shapes += [(scaling.height, scaling.heavy_tailed.shape)]
     shapes += [(part, (encoder.width,)) for part in per_column]  # type: ignore[misc]
     if not (
         all(part.shape == shape and part.dtype == float for part, shape in shapes)
         and len(set(names) & set(predictor.schema.names)) == len(names) > 0
+        and network.embedding.levels.tolist()
+        == ([] if encoder.levels is None else encoder.levels.tolist())
         and all(column.values for column in encoder.of_kind(Category))
         and len(getattr(target, "values", ())) == (0 if classes is None else len(classes))
         and (

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from nsvn_cli.arrays import Array, blocks
+from nsvn_cli.arrays import Array, blocks, thinning
 from nsvn_cli.errors import NSVNError, NSVNWarning
 from nsvn_cli.metrics import METRICS, evaluate
 from nsvn_cli.models.network import Network
 from nsvn_cli.tables.columns import LOST_IN_PANDAS, Category
-from nsvn_cli.tables.encoder import Encoder, surprise_lines
+from nsvn_cli.tables.encoder import Encoder, Surprises, surprise_lines
 from nsvn_cli.tables.frames import raw_table, read_frame
 from nsvn_cli.tables.table import Schema, Table
 from nsvn_cli.tables.target import read_target
@@ -69,9 +69,12 @@ class Predictor:
     def _scores(self, X: Any) -> Array:
         columns = self.encoder.columns
         if self.encoder.takes_as_is(X) and len(self.schema.inputs) == len(columns):
-            return self.scores(Table(columns, X.astype(float, copy=False)))
-        table = read_frame(X, self.schema, columns)
-        if surprises := self.encoder.surprises(table):
+            table = Table(columns, X.astype(float, copy=False))
+            if len(X) > 1000 and not self._notable(table[thinning(len(X), 200)]):
+                return self.scores(table)
+        else:
+            table = read_frame(X, self.schema, columns)
+        if surprises := self._notable(table):
             lines = surprise_lines(surprises) + [
                 f"pandas reads the category {text!r} of {own.name} as empty: see keep_default_na"
                 for own in self.encoder.of_kind(Category)
@@ -80,6 +83,15 @@ class Predictor:
             ]
             warnings.warn("; ".join(lines), NSVNWarning, stacklevel=3)
         return self.scores(table)
+
+    def _notable(self, table: Table) -> Surprises:
+        """Any new rows have a few numbers beyond the training range, which is no news."""
+        found = self.encoder.surprises(table).items()
+        return {key: n for key, n in found if key[0] != "beyond" or n > 0.05 * len(table)}
+
+    @property
+    def n_bytes_(self) -> int:
+        return self.network.size
 
     @property
     def classes(self) -> Array | None:

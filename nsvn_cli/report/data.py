@@ -52,6 +52,7 @@ def _fields(row: Row, times: bool) -> dict[str, Any]:
         f"valid_test_{row.metric_name}": joined and asdict(joined),
         "test_interval": row.interval and dict(zip(("low", "high"), row.interval)),
         "n_support": None if row.n_support is None else {"median": row.n_support},
+        "n_bytes": row.median("n_bytes") and {"median": row.median("n_bytes")},
         "chosen": row.chosen,
         "difference": row.difference and asdict(row.difference),
         "fewer_supports": row.fewer_supports,

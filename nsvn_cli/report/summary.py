@@ -60,7 +60,10 @@ class Row:
 
     @cached_property
     def n_support(self) -> int | None:
-        counts = [r["n_support"] for r in self.done.values() if r["n_support"] is not None]
+        return self.median("n_support")
+
+    def median(self, key: str) -> int | None:
+        counts = [record[key] for record in self.done.values() if record.get(key) is not None]
         return median_low(counts) if counts else None
 
     @cached_property

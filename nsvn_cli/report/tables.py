@@ -72,21 +72,20 @@ def _wide(summary: Summary) -> Grid:
 
 
 def _long(summary: Summary) -> Grid:
-    headers = ["Dataset", "Method", "Chosen", "SVs", "Test", "val+test", "Fit s", "µs/row"]
+    headers = ["Dataset", "Method", "Chosen", "SVs", "Bytes", "Test", "val+test", "Fit s", "µs/row"]
     rows = []
     for row in summary.rows:
         chosen = ", ".join(f"{name}={setting(value)}" for name, value in row.chosen.items())
         fit, per_row = row.timing.values() if summary.times else (None, None)
         times = [_digits(fit), _digits(per_row * 1e6)] if fit and per_row else ["", ""]
+        sizes = [_blank_or(row.median(key)) for key in ("n_support", "n_bytes")]
         name = "" if row.first else dataset_title(row)
-        rows.append(
-            [name, row.method["title"], chosen, _blank_or(row.n_support), *_scores(row), *times]
-        )
+        rows.append([name, row.method["title"], chosen, *sizes, *_scores(row), *times])
         if row.paper:
             count = _blank_or(row.paper.get("n_support"))
-            rows.append(["", Aside(PAPER), "", count, *_paper_scores(row), "", ""])
+            rows.append(["", Aside(PAPER), "", count, "", *_paper_scores(row), "", ""])
     return _without_empty_columns(
-        Grid(_caption(summary), headers, rows), right={"SVs", "Fit s", "µs/row"}
+        Grid(_caption(summary), headers, rows), right={"SVs", "Bytes", "Fit s", "µs/row"}
     )
 
 

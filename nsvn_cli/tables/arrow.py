@@ -65,10 +65,7 @@ def distinct(cells: pa.ChunkedArray) -> tuple[Array, list]:
     if codes.null_count:
         codes = pc.coalesce(codes, to_arrow([str(len(values))])[0].cast(codes.type))
         values.append(None)
-    codes = to_numpy(codes)
-    if not (used := np.bincount(codes, minlength=len(values)) > 0).all():
-        codes, values = (np.cumsum(used) - 1)[codes], [v for v, kept in zip(values, used) if kept]
-    return codes, values
+    return to_numpy(codes), values
 
 
 def texts(cells: pa.ChunkedArray, pattern: str) -> Iterator[str]:

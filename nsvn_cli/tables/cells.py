@@ -5,7 +5,9 @@ Arrow is imported only for cells that are Arrow's, so that arrays and dicts need
 
 import datetime
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from decimal import Decimal
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -14,7 +16,7 @@ from nsvn_cli.arrays import Array
 from nsvn_cli.errors import NSVNError
 
 Cell = str | bool | int | float | datetime.datetime  # a gap is ""
-Cells = Any  # one column: a NumPy array of any type, or an Arrow ChunkedArray
+Cells = Any  # one column: a NumPy array of any type, an Arrow ChunkedArray, or `Coded`
 Block = dict[str, Cells]
 
 EPOCH = datetime.datetime(1970, 1, 1)
@@ -23,6 +25,20 @@ _NESTED = list | dict | set | tuple | bytes | np.ndarray
 
 class Unusable(NSVNError):
     """A column that holds no single values."""
+
+
+@dataclass(frozen=True, eq=False)
+class Coded:
+    """A pandas Categorical's own form. The code −1 is a gap."""
+
+    codes: Array
+    values: list[Any]
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    def __getitem__(self, rows: slice) -> "Coded":
+        return Coded(self.codes[rows], self.values)
 
 
 def scalar(cell: Any) -> Cell:
@@ -69,7 +85,12 @@ def column_of(cells: Sequence[Any]) -> Array:
 def distinct(cells: Cells) -> tuple[Array, list[Cell]]:
     """Each cell's code, and the cell of each code. Two codes may have equal cells."""
     if not isinstance(cells, np.ndarray):
-        codes, found = _arrow().distinct(cells)
+        if isinstance(cells, Coded):
+            codes, found = cells.codes.astype(np.intp) + 1, [None, *cells.values]
+        else:
+            codes, found = _arrow().distinct(cells)
+        if not (used := np.bincount(codes, minlength=len(found)) > 0).all():
+            codes, found = (np.cumsum(used) - 1)[codes], list(compress(found, used))
         return codes, list(map(scalar, found))
     if cells.dtype != object:
         values, codes = np.unique(cells, return_inverse=True)
@@ -82,6 +103,8 @@ def distinct(cells: Cells) -> tuple[Array, list[Cell]]:
 
 def texts(cells: Cells, pattern: str) -> Iterable[str]:
     """The cells that are text. Those without the pattern may be passed over, for speed."""
+    if isinstance(cells, Coded):
+        return texts(distinct(cells)[1], pattern)
     if not isinstance(cells, np.ndarray | list):
         return _arrow().texts(cells, pattern)
     typed = isinstance(cells, np.ndarray) and cells.dtype.kind not in "OUT"
@@ -91,14 +114,14 @@ def texts(cells: Cells, pattern: str) -> Iterable[str]:
 def plain_numbers(cells: Cells, decimal: str | None, gaps: frozenset[str]) -> Array | None:
     """All at once, if every cell is a typed number, a bare one or a gap. It may be a view."""
     if not isinstance(cells, np.ndarray):
-        return _arrow().plain_numbers(cells, decimal, gaps)
+        return None if isinstance(cells, Coded) else _arrow().plain_numbers(cells, decimal, gaps)
     return cells.astype(float, copy=False) if cells.dtype.kind in "fiu" else None
 
 
 def plain_instants(cells: Cells) -> Array | None:
     """Seconds since 1970 all at once, if every cell is a typed time or in ISO's form."""
     if not isinstance(cells, np.ndarray):
-        return _arrow().plain_instants(cells)
+        return None if isinstance(cells, Coded) else _arrow().plain_instants(cells)
     if cells.dtype.kind != "M":
         return None
     return (cells.astype("M8[us]") - np.datetime64(EPOCH)) / np.timedelta64(1, "s")

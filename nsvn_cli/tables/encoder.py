@@ -17,22 +17,29 @@ from nsvn_cli.tables.selection import fitted, useless
 from nsvn_cli.tables.table import Table
 
 Own = TypeVar("Own", bound=Column)
-Surprises = dict[tuple[str, str], int]  # cells that are "empty" or "unseen", by column
+Surprises = dict[tuple[str, str], int]  # cells that are "empty", "unseen" or "beyond", by column
 
 
 @dataclass(frozen=True, eq=False)
 class Encoder:
     """The matrix holds the numbers and times, a flag for each that had gaps, a column for each
-    category, then the sines and the cosines of the dates' cycles."""
+    category, then the sines and the cosines of the dates' cycles. For a model that looks categories
+    up, each is one column of codes instead, at the end."""
 
     columns: Sequence[Column]
     centre: Array | None = None
     factor: Array | None = None
     left_out: dict[str, str] = field(default_factory=dict)  # with the reason
+    lookup: bool = False
 
     @classmethod
     def learn(
-        cls, table: Table, standardize: bool | str, file_rows: int, forced: Collection[str] = ()
+        cls,
+        table: Table,
+        standardize: bool | str,
+        file_rows: int,
+        forced: Collection[str] = (),
+        lookup: bool = False,
     ) -> "Encoder":
         """`table` holds the training rows in file order. No `forced` column is taken for an id."""
         columns = fitted(table)
@@ -44,7 +51,9 @@ class Encoder:
         if len(left_out) == len(columns):
             reasons = listing(f"{name} ({why})" for name, why in left_out.items())
             raise NSVNError(f"no column is left to learn from: {reasons or 'all are left out'}")
-        encoder = cls([c for c in columns if c.name not in left_out], left_out=left_out)
+        encoder = cls(
+            [c for c in columns if c.name not in left_out], left_out=left_out, lookup=lookup
+        )
         with at("with a column for each category"):
             within("columns", encoder.width)
             within("cells", encoder.width * len(table))
@@ -67,6 +76,10 @@ class Encoder:
         levels = [(j, c.values) for j, c in enumerate(self.columns) if isinstance(c, Category)]
         gaps = np.full(len(coded), np.nan)
         gaps[coded] = [own.index("") if "" in own else np.nan for _, own in levels]
+        held = [
+            (c.low, c.high) if self.lookup and type(c) is Number else None for c in self.columns
+        ]
+        ranges = np.array([own or (-np.inf, np.inf) for own in held], float).T.copy()
         return SimpleNamespace(
             quantities=np.flatnonzero(~coded), categories=np.flatnonzero(coded), flagged=flagged,
             fill=np.array([column.fill for column in quantities], float),
@@ -76,6 +89,7 @@ class Encoder:
             period=cycles[:, 1], step=cycles[:, 2],
             plain=all(type(column) is Number and not column.missing for column in self.columns),
             starts=ends[:-1], end=int(ends[-1]), gap_code=gaps,
+            least=ranges[0], most=ranges[1],
             unseen_code=np.where(coded, UNSEEN, np.nan),
             owner=np.array([j for j, own in levels for _ in own], int),
             level=np.array([code for _, own in levels for code in range(len(own))], float),
@@ -83,7 +97,15 @@ class Encoder:
 
     @cached_property
     def width(self) -> int:
-        return self.layout.end + 2 * len(self.layout.cyclic)
+        own = self.layout
+        coded = len(own.categories) - len(own.level) if self.lookup else 0
+        return own.end + 2 * len(own.cyclic) + coded
+
+    @property
+    def levels(self) -> Array | None:
+        return (
+            np.array([len(c.values) for c in self.of_kind(Category)], int) if self.lookup else None
+        )
 
     def __call__(self, table: Table) -> Array:
         values, own = table.described_by(self.columns), self.layout
@@ -98,11 +120,13 @@ class Encoder:
         parts = [np.minimum(np.maximum(numbers, own.low), own.high) if own.dated else numbers]
         if len(own.flagged):
             parts.append(gaps.take(own.flagged, axis=1))
-        if len(own.categories):
+        if len(own.categories) and not self.lookup:
             parts.append(values.take(own.owner, axis=1) == own.level)
         if len(own.cyclic):
             angles = 2 * np.pi * phase(numbers.take(own.cyclic, axis=1), own.period, own.step)
             parts += np.sin(angles), np.cos(angles)
+        if len(own.categories) and self.lookup:
+            parts.append(np.fmax(values.take(own.categories, axis=1), UNSEEN))
         X = np.concatenate(parts, axis=1) if parts[1:] else parts[0]
         return X if self.centre is None else (X - self.centre) * self.factor
 
@@ -117,6 +141,9 @@ class Encoder:
         if self.centre is not None and self.factor is not None:
             X = self.centre + X / np.where(self.factor, self.factor, np.inf)
         values[:, own.quantities] = X[:, : len(own.quantities)]
+        if self.lookup:
+            values[:, own.categories] = X[:, X.shape[1] - len(own.categories) :]
+            return values
         for j, start, end in zip(own.categories, own.starts, [*own.starts[1:], own.end]):
             values[:, j] = X[:, start:end].argmax(axis=1)
         return values
@@ -143,7 +170,11 @@ class Encoder:
         values, own = table.described_by(self.columns), self.layout
         empty, unseen = np.isnan(values) | (values == own.gap_code), values == own.unseen_code
         found: Surprises = {}
-        for what, cells in (("empty", empty), ("unseen", unseen)):
+        for what, cells in (
+            ("empty", empty),
+            ("unseen", unseen),
+            ("beyond", (values < own.least) | (values > own.most)),
+        ):
             if np.count_nonzero(cells):
                 counts = zip(self.columns, cells.sum(axis=0).tolist())
                 found.update({(what, column.name): count for column, count in counts if count})
@@ -163,6 +194,8 @@ class Encoder:
 
     def _standardizing(self, X: Array, how: bool | str) -> "Encoder":
         low, high = X.min(axis=0), X.max(axis=0)
+        if max(-low.min(), high.max()) > 1e150:
+            raise NSVNError("a number beyond 1e150 cannot be standardised: rescale its column")
         if how == "range":
             centre, spread = (low + high) / 2, (high - low) / 2
         else:
@@ -180,7 +213,12 @@ def left_out_lines(left_out: dict[str, str]) -> list[str]:
 
 def surprise_lines(surprises: Surprises) -> list[str]:
     lines = []
-    for what, text in (("empty", "Empty cells"), ("unseen", "Categories not seen in training")):
+    titles = {
+        "empty": "Empty cells",
+        "unseen": "Categories not seen in training",
+        "beyond": "Numbers beyond the training range, taken as at its edge",
+    }
+    for what, text in titles.items():
         if counts := {name: n for (own, name), n in surprises.items() if own == what}:
             columns = listing(f"{name} ({n:,})" for name, n in counts.items())
             lines.append(f"{text}: {sum(counts.values()):,}, in {columns}")

@@ -8,7 +8,7 @@ import numpy as np
 
 from nsvn_cli.arrays import Array
 from nsvn_cli.errors import NSVNError, NSVNWarning
-from nsvn_cli.tables.cells import Block, Cells, column_of, scalar
+from nsvn_cli.tables.cells import Block, Cells, Coded, column_of, scalar
 from nsvn_cli.tables.columns import Category, Column
 from nsvn_cli.tables.inference import Inference
 from nsvn_cli.tables.matching import matched
@@ -76,7 +76,7 @@ def raw_table(data: Any, by_name: bool = False, unused: Any = ()) -> RawTable:
     block, declared = {}, {}
     for name, (_, own) in zip(names, pairs):
         block[name] = np.zeros(len(own)) if name in unused else _cells(own)
-        kind = str(getattr(own, "dtype", getattr(own, "type", ""))).lower()
+        kind = type(getattr(own, "dtype", getattr(own, "type", None))).__name__.lower()
         if kind.startswith(("categor", "enum", "dictionary")):
             declared[name] = Category(name)
     return RawTable(names, [block], named, declared=dict(declared), typed=True)
@@ -104,6 +104,8 @@ def _cells(column: Any) -> Cells:
     dtype = getattr(column, "dtype", None)
     if isinstance(dtype, np.dtype) and dtype.kind in "fiubMUT":
         return np.asarray(column)
+    if hasattr(dtype, "ordered") and hasattr(column, "array"):
+        return Coded(column.array.codes, column.array.categories.tolist())
     if isinstance(column, Sequence):
         return column_of(column)
     import pyarrow as pa

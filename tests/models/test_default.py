@@ -1,4 +1,4 @@
-"""Each step of the default earns something: the same fits are made with it and without it."""
+"""Each step of growth earns something: the same fits are made with it and without it."""
 
 import numpy as np
 import pytest
@@ -13,6 +13,11 @@ from nsvn_cli.models.rows import TrainingSet
 from nsvn_cli.targets import code_classes
 
 
+@pytest.fixture(autouse=True)
+def without_a_teacher(monkeypatch):
+    monkeypatch.setattr(tuning, "FEWEST_TAUGHT_ROWS", np.inf)
+
+
 def blobs(rng, n):
     """Few noisy rows, which a close fit memorises."""
     y = np.arange(n) % 2
@@ -20,10 +25,10 @@ def blobs(rng, n):
 
 
 def skewed(rng, n):
-    """The classes part within the bulk of a column whose tail is a million times longer."""
+    """The classes part within the bulk of a column whose tail is far longer."""
     X = rng.normal(size=(n, 2))
     y = (np.abs(X[:, 0]) < 0.6).astype(int)
-    X[rng.random(n) < 0.05, 0] *= 1e6
+    X[:, 0] = np.sinh(4 * X[:, 0])
     return X, y
 
 

@@ -72,7 +72,7 @@ def test_the_callers_rows_choose_m():
 
 def test_it_works_inside_scikit_learns_tools():
     frame = pd.DataFrame(X, columns=["a", "b"]).mask(X > 2)
-    pipeline = make_pipeline(SimpleImputer(), NSVNClassifier(random_state=0))
+    pipeline = make_pipeline(SimpleImputer(), NSVNClassifier(kernel="rbf", random_state=0))
     search = GridSearchCV(pipeline, {"nsvnclassifier__m": [1, 8]}, cv=2).fit(frame, Y)
     assert search.best_params_ == {"nsvnclassifier__m": 8}
     assert CalibratedClassifierCV(NSVNClassifier(8), cv=2).fit(X, Y).score(NEW, NEW_Y) > 0.9

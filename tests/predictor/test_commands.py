@@ -27,7 +27,7 @@ def frame(result):
 def test_the_summary(trained):
     assert "left out as an id or free text: customer" in trained
     assert "left: classification, 2 classes" in trained
-    ours, low, high, _, majority = map(float, re.findall(r"(\d+\.\d\d)%", trained))
+    ours, low, high, _, majority = map(float, re.findall(r"(\d+\.\d\d)%", trained)[:5])
     assert low < ours < high < majority
     assert re.search(r"yes: \d+\.\d% of \d+", trained) and "churn.nsvn" in trained
 

@@ -14,6 +14,7 @@ import pandas as pd
 import pytest
 
 from nsvn_cli import Kernel, NSVNClassifier, NSVNError, NSVNRegressor, load_model, save_model
+from nsvn_cli.models.embeddings.curves import Curves
 from nsvn_cli.models.parts import EMBEDDINGS, KERNELS
 from nsvn_cli.predictor import modelfile
 
@@ -179,3 +180,19 @@ def test_onnx_reads_dates_missing_marks_and_spellings_as_the_model_does(nsvn, ch
     model = load_model("churn.nsvn")
     assert labels.dtype == bool and (labels == model.predict(new)).all()
     np.testing.assert_allclose(proba, model.predict_proba(new.replace(-999, np.nan)), atol=1e-4)
+
+
+@pytest.mark.filterwarnings("ignore::nsvn_cli.errors.NSVNWarning")
+@pytest.mark.parametrize("target", ["left", "age"])
+def test_a_model_within_a_size_is_summarised_and_exported(nsvn, churn, target):
+    summary = nsvn(
+        "train", "churn.csv", "--target", target, "--size", "0.15kB", "--test", "churn.csv"
+    ).stdout
+    model = load_model("churn.nsvn")
+    assert isinstance(model.network.embedding, Curves) and model.n_bytes_ <= 150
+    assert f"{model.n_bytes_} bytes, " in summary and "bytes: held-out" in summary
+    nsvn("export", "churn.nsvn", "--out", "churn.onnx")
+    churn.loc[::9, "plan"], churn.loc[::7, "joined"] = "unseen", 0
+    expected = model.predict(churn) if target == "age" else model.predict_proba(churn)
+    np.testing.assert_allclose(run_onnx("churn.onnx", churn)[-1], expected, atol=1e-4)
+    assert "such as 800B" in nsvn("train", "churn.csv", "--size", "big", status=2).stderr

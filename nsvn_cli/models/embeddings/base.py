@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
@@ -10,9 +11,13 @@ from nsvn_cli.models import tuning
 from nsvn_cli.models.embeddings.scaling import Scaling
 from nsvn_cli.models.parameters import Backward, Parametric
 
+COLUMN_BYTES = 8  # its place in the row, its number of weights, their power of two, and its fill
+
 
 class Embedding(Parametric):
     """As it stands this is the identity. A subclass overrides what differs."""
+
+    levels: Array = np.zeros(0, int)  # of the categories, whose codes are the last columns of X
 
     def scaling(self, X: Array, rows: Array) -> Scaling | None:
         """A fixed first step, learned from the training rows X[rows]."""
@@ -36,6 +41,22 @@ class Embedding(Parametric):
     def invert(self, Z: Array) -> Array:
         """Rows that are mapped to Z."""
         return Z
+
+    def size(self, bits: int) -> int:
+        """The bytes of its constants, with weights of so many bits."""
+        return 0
+
+    @property
+    def weights(self) -> Array:
+        """Those that can be rounded, (rows, dimensions). `owner` has each row's column of X."""
+        raise NotImplementedError
+
+    @property
+    def owner(self) -> Array:
+        raise NotImplementedError
+
+    def with_weights(self, weights: Array) -> Self:
+        raise NotImplementedError
 
 
 @dataclass(frozen=True)

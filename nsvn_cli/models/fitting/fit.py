@@ -7,16 +7,15 @@ import numpy as np
 
 from nsvn_cli.arrays import Array, blocks
 from nsvn_cli.errors import NSVNError, unknown
-from nsvn_cli.models.embeddings.base import Identity
 from nsvn_cli.models.embeddings.scaling import Scaling
 from nsvn_cli.models.fitting import default, growth
 from nsvn_cli.models.fitting.calibration import calibrated
 from nsvn_cli.models.fitting.paper import Trainer
 from nsvn_cli.models.fitting.recipe import Recipe
 from nsvn_cli.models.fitting.regularisation import Regularisation
-from nsvn_cli.models.network import Network
+from nsvn_cli.models.network import FEWEST_BITS, Network
 from nsvn_cli.models.rows import TrainingSet, copies, distinct
-from nsvn_cli.targets import code_classes
+from nsvn_cli.targets import Decision, code_classes
 
 Curve = dict[str, Array]  # each m, with its held-out loss and error; empty if m was not chosen
 
@@ -30,10 +29,16 @@ def fit_network(
     *,
     weights: Array | None = None,
     validation: tuple[Array, Array] | None = None,
+    levels: Array | None = None,
     calibrate: bool = True,
-    progress: growth.Progress = lambda m, error: None,
+    progress: growth.Progress = lambda done, error: None,
 ) -> tuple[Network, Curve]:
-    """`y` holds values, or codes into `classes`. `validation` replaces the held-out rows."""
+    """`y` holds values, or codes into `classes`. `validation` replaces the held-out rows.
+
+    With `levels`, the last columns of X are the codes of categories that have so many.
+    """
+    if levels is not None:
+        recipe = replace(recipe, embedding=recipe.embedding.with_params({"levels": levels}))
     by_class = _class_weights(recipe.class_weight, y, classes, weights)
 
     def factors(y: Array) -> Array:
@@ -42,6 +47,10 @@ def fit_network(
     index, merged = distinct(X, y, factors(y) * (1 if weights is None else weights))
     if classes is not None and len(np.unique(y[index])) < 2:
         raise NSVNError("the training rows hold only one class, and a classifier needs two")
+    if classes is None and np.abs(y).max() > 1e150:
+        raise NSVNError(
+            "a target beyond 1e150 cannot be squared: rescale it, or take its logarithm"
+        )
     coding = _Coding.learn(recipe.embedding.scaling(X, index), classes, y[index], merged)
     if recipe.chooses_m:
         times = copies(X, index, merged / factors(y[index]))
@@ -49,13 +58,27 @@ def fit_network(
     rows, unit = coding.rows(X, y, index, merged), coding.spread or 1
     held = validation and coding.rows(*validation, *distinct(*validation, factors(validation[1])))
 
-    method = default if recipe.learns_kernel and recipe.embedding != Identity() else growth
+    def told(done: str, error: float | None) -> None:
+        progress(done, error and error * unit)
+
     trainer = Trainer.of(recipe, rows, np.random.default_rng(seed))
     penalty = Regularisation(recipe.weight_decay, noise=1 if rows.regression else None)
-    network, stages = method.fit(trainer, penalty, held, lambda m, error: progress(m, error * unit))
-    return coding.restore(calibrated(network, recipe.loss, rows) if calibrate else network), {
+    if recipe.learns_kernel and coding.scaling:
+        network, stages = default.fit(trainer, penalty, held, told, coding.scaling)
+    else:
+        network, stages = growth.fit(trainer, penalty, held, told)
+    network = coding.restore(calibrated(network, recipe.loss, rows) if calibrate else network)
+    if recipe.is_default and classes is None:
+        network = replace(
+            network, decision=Decision(limits=(float(y[index].min()), float(y[index].max())))
+        )
+    usual = FEWEST_BITS if recipe.is_default else {}
+    return network, {
         "m": np.array([len(stage.network.supports) for stage in stages], int),
-        "loss": np.array([stage.loss for stage in stages]) * unit**2,
+        "bytes": np.array(
+            [replace(s.network, bits=s.network.bits or usual).size for s in stages], int
+        ),
+        "loss": np.array([stage.loss for stage in stages]) * unit * unit,
         "error": np.array([stage.error for stage in stages]) * unit,
     }
 
@@ -93,7 +116,13 @@ class _Coding:
         alpha = np.ascontiguousarray(network.alpha, float) * self.spread
         bias = network.bias.astype(float) * self.spread + self.mean
         supports = network.supports.astype(float)
-        return replace(network, supports=supports, alpha=alpha, bias=bias, scaling=self.scaling)
+        return replace(
+            network,
+            supports=supports,
+            alpha=alpha,
+            bias=bias,
+            scaling=network.scaling or self.scaling,
+        )
 
 
 def _class_weights(

@@ -21,7 +21,7 @@ from nsvn_cli.models.parameters import Parametric
 from nsvn_cli.models.rows import TrainingSet
 from nsvn_cli.models.supports import best_columns
 
-Progress = Callable[[int, float], None]  # each m, with its held-out error
+Progress = Callable[[str, float | None], None]  # what was done, with any held-out error
 Part = TypeVar("Part", bound=Parametric)
 
 
@@ -89,8 +89,11 @@ class Growth:
         enough = len(trainer.rows) >= tuning.FEWEST_ROWS
         return cls(trainer, *hold_out(trainer.rows, trainer.rng)) if enough else None
 
-    def grow(self, penalty: Regularisation, progress: Progress) -> list[Stage]:
-        """From no supports upward, through the usual size, until two doublings gain nothing."""
+    def grow(
+        self, penalty: Regularisation, progress: Progress, rival: float = np.inf
+    ) -> list[Stage]:
+        """From no supports upward, through the usual size, until two doublings gain nothing, or it
+        is not catching up with the held-out loss of a `rival`."""
         trainer, rows, budget = self.trainer, self.rows, self.trainer.recipe.m
         limit, end = min(budget or MAX_SUPPORTS, len(rows)), usual_size(trainer.rows)
         end = limit if limit < 1.5 * end else end
@@ -99,15 +102,21 @@ class Growth:
             size /= 2
 
         stages = [self.score(trainer.constant(rows))]
-        progress(0, stages[0].error)
+        progress("no supports", stages[0].error)
+        rival = (
+            tuning.OUTRUN_LOSS * rival if rival < tuning.RIVAL_SIGNAL * stages[0].loss else np.inf
+        )
         while draws := trainer.draw((last := stages[-1]).network, rows, min(round(size), limit)):
             stage = self.score(trainer.best_of(draws, self._revived(last.network), rows, penalty))
             stages.append(stage)
             penalty, m = penalty.with_noise(stage.loss), len(stage.network.supports)
-            progress(m, stage.error)
+            progress(f"{m} supports", stage.error)
             best = self._best(stages)
             large = m >= (tuning.PLATEAU_SIZE if best else tuning.NO_SIGNAL_SIZE)
             stalled = large and len(stages) - best > 2
+            stalled |= len(stages) > 2 and stage.loss > max(
+                rival, (1 - tuning.OUTRUN_GAIN) * last.loss
+            )
             steep = stages[best] is stage and stage.loss < (1 - tuning.STEEP_GAIN) * last.loss
             if (
                 stalled
@@ -138,8 +147,11 @@ class Growth:
         return next(stage for stage in stages if self.as_good(stage, best))
 
     def score(self, network: Network) -> Stage:
-        network, held = calibrated(network, self.trainer.recipe.loss, self.rows), self.held
-        scores = network.scores(held.X)
+        network = calibrated(network, self.trainer.recipe.loss, self.rows)
+        return self.judge(network, network.scores(self.held.X))
+
+    def judge(self, network: Network, scores: Array) -> Stage:
+        held = self.held
         if held.regression:
             miss = scores - held.targets
         else:  # the logistic loss's slope is the probability's error
@@ -148,10 +160,11 @@ class Growth:
         error = evaluate(metric, held.y, network.decision(scores), held.weights)
         return Stage(network, losses, float(held.weights @ losses), error.value)
 
-    def as_good(self, stage: Stage, other: Stage) -> bool:
+    def as_good(self, stage: Stage, other: Stage, errors: float | None = None) -> bool:
+        """To within so many standard errors of the paired difference."""
         excess = stage.loss - other.loss
         standard_error = np.linalg.norm(self.held.weights * (stage.losses - other.losses - excess))
-        return bool(excess <= tuning.STANDARD_ERRORS * standard_error)
+        return bool(excess <= (errors or tuning.STANDARD_ERRORS) * standard_error)
 
     def _best(self, stages: list[Stage]) -> int:
         """The lowest loss, once each doubling has been charged the gain that it must bring."""

@@ -44,7 +44,9 @@ class Trainer:
         embedding = recipe.embedding.start(rows.X, rng)
         kernel, alpha = recipe.kernel.start(rows.X, rng), np.zeros((0, rows.targets.shape[1]))
         weights = embedding(rows.X[:0]), alpha, alpha.sum(axis=0)
-        start = Network(embedding, kernel, *weights, Decision(rows.classes), None, rows.indices[:0])
+        start = Network(
+            embedding, kernel, *weights, Decision(rows.classes), indices=rows.indices[:0]
+        )
         return cls(recipe, rows, start, rng)
 
     def constant(self, rows: TrainingSet) -> Network:

@@ -22,6 +22,7 @@ DEFAULTS: dict[str, Any] = {
     "learn": "all",
     "weight_decay": "auto",
     "class_weight": None,
+    "max_bytes": None,
 }
 LEARN = ("weights", "kernel", "all")
 MAX_SUPPORTS = 10_000
@@ -39,6 +40,7 @@ class Recipe:
     moves_supports: bool
     weight_decay: float | None  # None is "auto"
     class_weight: Any
+    max_bytes: int | None
     regression: bool
 
     @classmethod
@@ -53,6 +55,8 @@ class Recipe:
             require_count("m, unless it is 'auto',", m, MAX_SUPPORTS)
         if given["weight_decay"] != "auto":
             require_number("weight_decay, unless it is 'auto',", decay, least=0)
+        if given["max_bytes"] is not None:
+            require_count("max_bytes", given["max_bytes"], 10**9)
         require_count("draws", given["draws"], 1000)
         for name, valid in (("supports", list(SUPPORTS)), ("learn", LEARN)):
             if given[name] not in valid:
@@ -74,6 +78,7 @@ class Recipe:
             moves_supports=given["learn"] == "all",
             weight_decay=decay,
             class_weight=given["class_weight"],
+            max_bytes=given["max_bytes"],
             regression=regression,
         )
         recipe._refuse_nonsense()
@@ -83,7 +88,19 @@ class Recipe:
     def chooses_m(self) -> bool:
         return self.m is None or self.choice.grows
 
+    @property
+    def is_default(self) -> bool:
+        """Whether the fit is free to choose its own form."""
+        own_loss = self.loss == make_loss("squared" if self.regression else "logistic")
+        return (
+            self.embedding != Identity() and self.moves_supports and self.choice.grows and own_loss
+        )
+
     def _refuse_nonsense(self) -> None:
+        if self.max_bytes and not self.is_default:
+            raise NSVNError(
+                "max_bytes needs the default kernel, loss, supports and learn: else limit m"
+            )
         if self.draws > 1 and not (self.choice.random or self.learns_kernel):
             raise NSVNError("this support choice gives the same rows each time: use draws=1")
         if self.regression and not self.loss.regression:

@@ -15,8 +15,10 @@ _BETA1, _BETA2 = 0.9, 0.99
 class Adam:
     """`values` are updated in place. As views of one vector, they take few NumPy calls."""
 
-    def __init__(self, parameters: Mapping[Any, Parameter], steps: int, dtype: np.dtype) -> None:
-        self.steps, self.taken = steps, 0
+    def __init__(
+        self, parameters: Mapping[Any, Parameter], steps: int, dtype: np.dtype, warm_up: int = 1
+    ) -> None:
+        self.steps, self.warm_up, self.taken = steps, warm_up, 0
         # The positive parameters come first, so that they are one slice.
         keys = sorted(parameters, key=lambda key: not parameters[key].positive)
         declared = [parameters[key] for key in keys]
@@ -57,7 +59,7 @@ class Adam:
 
         change = self._rate * self._first
         change /= np.sqrt(self._second) + 1e-8
-        change *= correction * (1 - done)
+        change *= correction * (1 - done) * min(self.taken / self.warm_up, 1)
         # Positive parameters are scales, and are frozen at first. An input that matters only
         # through a curve or an interaction looks useless early on, and its scale would collapse.
         if done < tuning.FROZEN_SHARE:

@@ -28,6 +28,7 @@ class Objective:
     prior: Network  # its embedding and kernel hold the prior means of θ
     prior_strength: float  # a factor on those that they declare
     jitter: float  # the deviation of the noise added to the inputs
+    warm_up: int = 1  # steps
 
 
 def descend(
@@ -42,9 +43,11 @@ def descend(
     parameters = _declare(network, rows, objective, move)
     moving = _SUPPORTS in parameters
     anchors = None if moving or network.indices is None else rows.inputs_at(network.indices)
-    adam = Adam(parameters, steps, rows.X.dtype)
+    adam = Adam(parameters, steps, rows.X.dtype, objective.warm_up)
     live = _with_values(network, adam.values)
-    for _, (X, targets) in zip(range(steps), _batches(rows, objective.jitter, rng)):
+    for _, (X, targets) in zip(
+        range(steps), _batches(rows, objective.jitter, len(network.embedding.levels), rng)
+    ):
         adam.step(gradient(live, X, targets, objective.loss, anchors))
 
     if not all(np.isfinite(value).all() for value in adam.values.values()):
@@ -117,12 +120,15 @@ def _with_values(network: Network, values: dict[Any, Any]) -> Network:
     return replace(network, **own["network"], **parts)
 
 
-def _batches(rows: TrainingSet, jitter: float, rng: Generator) -> Iterator[tuple[Array, Array]]:
+def _batches(
+    rows: TrainingSet, jitter: float, categories: int, rng: Generator
+) -> Iterator[tuple[Array, Array]]:
     """Endless batches, in which each row occurs in proportion to its weight."""
     count, columns = rows.X.shape
     size = min(tuning.BATCH, count)
     if jitter:  # drawing fresh noise would take longer than the step itself
         noise = rng.standard_normal((size + 1024, columns), dtype=rows.X.dtype) * jitter
+        noise[:, columns - categories :] = 0
     edges = np.cumsum(rows.weights)[:-1]
     length = size * max(16, count // size)
     while True:

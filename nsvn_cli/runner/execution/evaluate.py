@@ -81,7 +81,7 @@ def compute(job: Job, problem: Problem) -> Record:
     for values, params in grid(settings, series.sweep):
         started = perf_counter()
         model = method.fit(params, request)
-        point: Record = {"params": values, "n_support": model.n_support}
+        point: Record = {"params": values, "n_support": model.n_support, "n_bytes": model.n_bytes}
         point["fit_seconds"] = perf_counter() - started
         for part in ("valid", "train", "test"):
             if part in split.parts:
@@ -117,6 +117,7 @@ def compute(job: Job, problem: Problem) -> Record:
         "chosen": point["params"],
         "resolved": params | model.resolved,
         "n_support": model.n_support,
+        "n_bytes": model.n_bytes,
         "valid": point.get("valid"),
         "test": test,
         "valid_test": None,

@@ -30,6 +30,7 @@ class Finished(TypedDict):
     chosen: dict[str, Any]
     resolved: dict[str, Any]
     n_support: Count | None
+    n_bytes: NotRequired[Count | None]
     test: Score
     valid_test: Score | None
     n_train: Rows

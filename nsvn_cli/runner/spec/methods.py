@@ -38,6 +38,7 @@ class Model:
     n_support: int | None
     resolved: Params = field(default_factory=dict)  # settings that the data filled in
     curve: dict[str, list[float]] | None = None
+    n_bytes: int | None = None
 
 
 class Method(Protocol):
@@ -91,7 +92,7 @@ class NSVNMethod(_OwnMethod):
             "proba": network.proba,
         }
         curve = {name: values.tolist() for name, values in found.items() if len(values)}
-        return Model(outputs, len(network.supports), curve=curve or None)
+        return Model(outputs, len(network.supports), curve=curve or None, n_bytes=network.size)
 
 
 class SVMMethod(_OwnMethod):
@@ -139,9 +140,8 @@ class EstimatorMethod:
         estimator.fit(request.X.copy(), None if request.task == "novelty" else request.y)
         last = estimator[-1] if len(self.names) > 1 else estimator
         vectors = getattr(last, "support_vectors_", getattr(last, "relevance_vectors_", None))
-        return Model(
-            self._outputs(estimator, request.task), None if vectors is None else len(vectors)
-        )
+        outputs, size = self._outputs(estimator, request.task), getattr(last, "n_bytes_", None)
+        return Model(outputs, None if vectors is None else len(vectors), n_bytes=size and int(size))
 
     def _outputs(self, estimator: Any, task: Task) -> dict[str, Callable[[Array], Array]]:
         outputs = {}

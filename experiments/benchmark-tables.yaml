@@ -1,0 +1,36 @@
+# Run benchmarks/prepare_tables.py first, in a checkout, and install lightgbm.
+title: The default NSVN beside LightGBM
+repeats: 3
+threads: 2  # with --jobs 1: one fit at a time, on two cores
+datasets:
+  adult: &classes
+    path: ../benchmarks/data/adult.csv.gz
+    task: classification
+    metric: log_loss
+    split: [0.75, 0, 0.25]
+    standardize: false
+  cells: {<<: *classes, path: ../benchmarks/data/cells.csv.gz}
+  churn: {<<: *classes, path: ../benchmarks/data/churn.csv.gz}
+  credit: {<<: *classes, path: ../benchmarks/data/credit.csv.gz}
+  email: {<<: *classes, path: ../benchmarks/data/email.csv.gz}
+  hpc: {<<: *classes, path: ../benchmarks/data/hpc.csv.gz}
+  magic: {<<: *classes, path: ../benchmarks/data/magic.csv.gz}
+  page-blocks: {<<: *classes, path: ../benchmarks/data/page-blocks.csv.gz}
+  phoneme: {<<: *classes, path: ../benchmarks/data/phoneme.csv.gz}
+  spambase: {<<: *classes, path: ../benchmarks/data/spambase.csv.gz}
+  ames: &values
+    path: ../benchmarks/data/ames.csv.gz
+    task: regression
+    metric: rmse
+    split: [0.75, 0, 0.25]
+    standardize: false
+  bikes: {<<: *values, path: ../benchmarks/data/bikes.csv.gz}
+  casp: {<<: *values, path: ../benchmarks/data/casp.csv.gz}
+  compactiv: {<<: *values, path: ../benchmarks/data/compactiv.csv.gz}
+  computers: {<<: *values, path: ../benchmarks/data/computers.csv.gz}
+  diamonds: {<<: *values, path: ../benchmarks/data/diamonds.csv.gz}
+  hotel: {<<: *values, path: ../benchmarks/data/hotel.csv.gz}
+  housing: {<<: *values, path: ../benchmarks/data/housing.csv.gz}
+methods:
+  lightgbm: {model: table_peers.LightGBM, raw: true}
+  nsvn: {model: table_peers.NSVN, raw: true}

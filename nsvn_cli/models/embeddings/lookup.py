@@ -1,0 +1,57 @@
+"""Categories as rows of a table. Their codes are the last columns of X, and −1 is an unseen one."""
+
+from collections.abc import Callable
+from copy import copy
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from nsvn_cli.arrays import Array
+
+
+def table_rows(codes: Array, levels: Array) -> Array:
+    """Each code's row in the stacked tables of columns with so many levels, or the row after."""
+    return np.where(codes < 0, levels.sum(), codes + (np.cumsum(levels) - levels)).astype(np.int32)
+
+
+def lookup(table: Array, levels: Array) -> Callable[[Array], Array]:
+    """The sum of the rows that a block of codes names."""
+    padded = np.vstack([table, np.zeros((1, table.shape[1]), table.dtype)])
+    return lambda codes: padded.take(table_rows(codes, levels).T, axis=0).sum(axis=0)
+
+
+def indicators(codes: Array, levels: Array) -> Any:
+    """The one-hot matrix, sparse."""
+    rows = table_rows(codes, levels)
+    return sparse_rows((codes >= 0).astype(np.float32), rows * (codes >= 0), int(levels.sum()))
+
+
+def sparse_rows(values: Array, columns: Array, width: int) -> Any:
+    """A sparse matrix with equally many entries in each row."""
+    return _filled(_template(*values.shape, width)[0], values.ravel(), columns.ravel())
+
+
+def transposed(matrix: Any) -> Any:
+    """Of one from `sparse_rows`."""
+    rows, width = matrix.shape
+    return _filled(_template(rows, matrix.nnz // rows, width)[1], matrix.data, matrix.indices)
+
+
+@lru_cache(4)
+def _template(rows: int, entries: int, width: int) -> tuple[Any, Any]:
+    """SciPy's checks on a new matrix take as long as a product with a batch, so they run once."""
+    from scipy.sparse import csr_array
+
+    starts, nothing = (
+        np.arange(rows + 1, dtype=np.int32) * entries,
+        np.zeros(rows * entries, np.int32),
+    )
+    matrix = csr_array((nothing, nothing, starts), shape=(rows, width))
+    return matrix, matrix.T
+
+
+def _filled(template: Any, values: Array, indices: Array) -> Any:
+    matrix = copy(template)
+    matrix.data, matrix.indices, matrix.indptr = values, indices, template.indptr.copy()
+    return matrix
