@@ -19,6 +19,7 @@ SECTIONS = {
     "files": files.readers,
     "parts": models.parts,
     "estimator": models.estimator,
+    "frames": models.frames,
     "scale": models.scale,
     "commands": commands.commands,
     "onnx": commands.onnx,

@@ -8,11 +8,11 @@ datasets:
   glass: {path: ../benchmarks/data/Glass.csv}
   sonar: {path: ../benchmarks/data/Sonar.csv}
   vehicle: {path: ../benchmarks/data/Vehicle.csv}
-  votes: {path: ../benchmarks/data/HouseVotes84.csv, target: Class}
+  votes: {path: ../benchmarks/data/HouseVotes84.csv, target: Class, set: {methods.nsvn.raw: true}}
   vowel: {path: ../benchmarks/data/Vowel.csv, columns: {V1: ignore}}
 methods:
   svc:
     model: peers.SVC
     sweep: {C: [1, 10, 100], gamma: [0.1, 0.4, 1.6, 6.4]}
     refit: true
-  nsvn: {model: nsvn_cli.NSVNClassifier, refit: true, raw: true}
+  nsvn: {model: nsvn_cli.NSVNClassifier, refit: true}

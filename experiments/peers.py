@@ -7,10 +7,12 @@ from importlib import import_module
 from typing import Any
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
 from sklearn.kernel_approximation import Nystroem
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
+
+from nsvn_cli.models.embeddings.scaling import Scaling
 
 _HOMES = {
     "SVC": ("sklearn.svm", "SVC"),
@@ -38,6 +40,20 @@ def __getattr__(name: str) -> Any:
         return base.predict(self, X.astype(dtype, copy=False))
 
     return type(name, (base,), {"fit": fit, "predict": predict, "__module__": base.__module__})
+
+
+class Scaler(TransformerMixin, BaseEstimator):
+    """The inputs as they come, which the runner has standardised, or behind nsvn's own scaling."""
+
+    def __init__(self, ours: bool = False):
+        self.ours = ours
+
+    def fit(self, X: Any, y: Any = None) -> "Scaler":
+        self.scaling_ = Scaling.learn(X, np.arange(len(X)), 0) if self.ours else np.asarray
+        return self
+
+    def transform(self, X: Any) -> Any:
+        return self.scaling_(X)
 
 
 class NystroemLogistic(ClassifierMixin, BaseEstimator):

@@ -11,7 +11,7 @@ from sklearn.utils import Tags, check_array, check_consistent_length, column_or_
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from nsvn_cli.arrays import Array
+from nsvn_cli.arrays import Array, thinning
 from nsvn_cli.errors import NSVNError, NSVNWarning, listing
 from nsvn_cli.models.embeddings.base import Identity
 from nsvn_cli.models.fitting.recipe import Recipe
@@ -53,6 +53,7 @@ class _NSVN(BaseEstimator):
             held = encoder(read_frame(self._checked(X_val), dataset.schema, encoder.columns))
             validation = held, _code(column_or_1d(y_val), dataset.labels)
             check_consistent_length(*validation)
+            _require_alike(encoder(dataset.table[thinning(len(dataset), 2000)]), held)
         self.predictor_, self.curve_ = fit_predictor(
             dataset, encoder, recipe, self.random_state,
             weights=None if weights is None else weights[: len(dataset)], validation=validation,
@@ -230,6 +231,20 @@ def _encoder(dataset: Dataset, recipe: Recipe) -> Encoder:
     # Numbers alone are the caller's to scale, as in an array.
     numeric = all(isinstance(column, Number) for column in encoder.columns)
     return replace(encoder, centre=None, factor=None) if numeric else encoder
+
+
+def _require_alike(X: Array, held: Array) -> None:
+    """Later rows may drift in some columns. In most of them, they have missed a transformation."""
+    low, high = X.min(axis=0), X.max(axis=0)
+    outside = ((held < low) | (held > high)).mean(axis=0) > 0.5
+    squeezed = (len(held) > 20) & (
+        50 * np.ptp(held, axis=0) < np.subtract(*np.quantile(X, [0.75, 0.25], 0))
+    )
+    if (outside | squeezed).sum() > max(1, np.count_nonzero(high > low) / 2):
+        raise NSVNError(
+            "most columns of X_val are on another scale than those of X. "
+            "A Pipeline transforms X_val only if it is named in transform_input"
+        )
 
 
 def _support_vectors(predictor: Predictor, table: Table) -> Array:

@@ -1,9 +1,11 @@
 """The estimators and their parts, from Python."""
 
 import tracemalloc
+import warnings
 from functools import partial
 
 import numpy as np
+import pandas as pd
 from sklearn.model_selection import GridSearchCV, ShuffleSplit
 from sklearn.svm import SVC, SVR
 
@@ -11,7 +13,7 @@ from nsvn_cli import NSVNClassifier, NSVNRegressor, load_model, save_model
 from nsvn_cli.models.losses import LOSSES
 from nsvn_cli.models.parts import EMBEDDINGS, KERNELS
 from nsvn_cli.models.supports import SUPPORTS
-from timings.measure import beside, points, seconds, shown
+from timings.measure import beside, points, seconds, shown, table
 
 
 def parts():
@@ -60,6 +62,12 @@ def estimator():
         }
         for name, (*pair, data) in calls.items():
             yield name, f"{rows:,}", *beside(*(seconds(partial(call, data), 0.3) for call in pair))
+        row, loaded = dict(zip(map(str, range(1, 21)), new[0].tolist())), load_model("m.nsvn")
+        times = (
+            seconds(partial(loaded.predict, row), 0.3),
+            seconds(partial(svc.predict, new[:1]), 0.3),
+        )
+        yield "`load_model(...).predict`, one row as a dict", f"{rows:,}", *beside(*times)
         X, values = X[:4000], (X[:, 0] * X[:, 1] + 0.3 * new[:rows, 0])[:4000]
         fit = partial(NSVNRegressor(random_state=0).fit, X, values)
         yield (
@@ -74,6 +82,21 @@ def estimator():
     network, svc = NSVNClassifier(100, supports="random").fit(X, y).network_, SVC().fit(X, y)
     times = (seconds(partial(model.predict, X[:1])) for model in (network, svc))
     yield "`network_.predict`, one row, m = 100, d = 50", "5,000", *beside(*times)
+
+
+def frames():
+    yield "call, on 8 numbers, 2 categories and a date", "time"
+    X = table(100_000).assign(day=pd.date_range("2020-01-01", periods=100_000, freq="h"))
+    y = X.pop("label")
+    model = NSVNClassifier(random_state=0)
+    yield "`fit`, 5,000 rows", shown(seconds(partial(model.fit, X[::20], y[::20])))
+    inputs = {"one row as a dict": X.iloc[1].to_dict(), "a frame of one row": X[1:2]}
+    inputs |= {"one row as a dict, with a gap": X.iloc[0].to_dict(), "a frame of 100,000": X}
+    save_model(model, "m.nsvn")
+    with warnings.catch_warnings(action="ignore"):
+        for name, data in inputs.items():
+            call = partial(load_model("m.nsvn").predict, data)
+            yield f"a loaded model's `predict`, {name}", shown(seconds(call, 0.5))
 
 
 def scale():

@@ -11,6 +11,7 @@ from sklearn.datasets import load_digits, make_friedman1, make_moons
 from sklearn.impute import SimpleImputer
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
@@ -68,6 +69,12 @@ def test_the_callers_rows_choose_m():
     useless = NSVNClassifier(random_state=0).fit(X, Y, X_val=NEW, y_val=1 - NEW_Y)
     assert len(useful.support_vectors_) > 0 == len(useless.support_vectors_)
     assert useful.curve_["error"][0] == pytest.approx(0.5)
+
+
+def test_validation_rows_that_missed_the_pipelines_scaler_are_refused():
+    pipeline = make_pipeline(StandardScaler(), NSVNClassifier())
+    with pytest.raises(NSVNError, match="transform_input"):
+        pipeline.fit(50 + 9 * X, Y, nsvnclassifier__X_val=50 + 9 * NEW, nsvnclassifier__y_val=NEW_Y)
 
 
 def test_it_works_inside_scikit_learns_tools():
