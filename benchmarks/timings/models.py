@@ -100,11 +100,10 @@ def frames():
 
 
 def scale():
-    yield "rows × 50", "fit", "peak memory beyond the data"
+    yield "rows × 50", "fit, while memory is traced", "peak memory beyond the data"
     for rows in (100_000, 1_000_000):
         fit = partial(NSVNClassifier(random_state=0).fit, *points(rows, 50))
-        duration = seconds(fit)
         tracemalloc.start()
-        fit()
+        duration = seconds(fit, 1e-9)
         yield f"{rows:,}", shown(duration), f"{tracemalloc.get_traced_memory()[1] / 1e6:,.0f} MB"
         tracemalloc.stop()

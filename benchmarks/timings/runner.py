@@ -40,8 +40,8 @@ empty_results = partial(shutil.rmtree, "results", ignore_errors=True)
 
 def table1():
     yield "three rows, 30 splits", "nsvn run", "plain script", "faster", "our largest process"
-    theirs, _ = process(sys.executable, BASELINE, runs=3)
-    ours, peak = process(NSVN, "run", "table1.yaml", *ROWS, runs=5, before=empty_results)
+    theirs, _ = process(sys.executable, BASELINE)
+    ours, peak = process(NSVN, "run", "table1.yaml", *ROWS, runs=3, before=empty_results)
     yield "whole process", *beside(ours, theirs), f"{peak:.0f} MB"
 
 

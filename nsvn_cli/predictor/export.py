@@ -15,6 +15,7 @@ from nsvn_cli.arrays import Array
 from nsvn_cli.errors import NSVNError
 from nsvn_cli.models.embeddings.base import Embedding
 from nsvn_cli.models.embeddings.curves import Curves
+from nsvn_cli.models.embeddings.lookup import padded_table
 from nsvn_cli.models.embeddings.scaling import Scaling
 from nsvn_cli.models.kernels.gaussian import RBF, Gaussian, lift_centres
 from nsvn_cli.models.network import Network
@@ -199,13 +200,10 @@ def _embedded(graph: _Graph, X: str, embedding: Embedding, width: int) -> str:
         parts.append(
             graph("MatMul", graph("Gather", X, np.arange(numbers), axis=1), weights[:numbers])
         )
-    if len(levels):  # a row of zeros before each column's own is for the code −1
-        starts = np.cumsum(levels) - levels
-        table = np.insert(weights[first_level:], starts, 0, axis=0)
-        codes = graph(
-            "Cast", graph("Gather", X, np.arange(numbers, width), axis=1), to=TensorProto.INT64
-        )
-        rows = graph("Gather", table, graph("Add", codes, starts + np.arange(len(levels)) + 1))
+    if len(levels):
+        table, starts = padded_table(weights[first_level:], levels)
+        codes = graph("Add", graph("Gather", X, np.arange(numbers, width), axis=1), starts)
+        rows = graph("Gather", table, graph("Cast", codes, to=TensorProto.INT64))
         parts.append(graph("ReduceSum", rows, [1], keepdims=0))
     return graph("Add", *parts) if parts[1:] else parts[0]
 

@@ -80,6 +80,7 @@ class Encoder:
             (c.low, c.high) if self.lookup and type(c) is Number else None for c in self.columns
         ]
         ranges = np.array([own or (-np.inf, np.inf) for own in held], float).T.copy()
+        ranges[0, coded] = np.nan_to_num(gaps[coded] + 1)  # the gap, if there is one, sorts first
         return SimpleNamespace(
             quantities=np.flatnonzero(~coded), categories=np.flatnonzero(coded), flagged=flagged,
             fill=np.array([column.fill for column in quantities], float),
@@ -168,12 +169,15 @@ class Encoder:
 
     def surprises(self, table: Table) -> Surprises:
         values, own = table.described_by(self.columns), self.layout
-        empty, unseen = np.isnan(values) | (values == own.gap_code), values == own.unseen_code
+        usual = (values >= own.least) & (values <= own.most)
         found: Surprises = {}
+        if np.count_nonzero(usual) == usual.size:
+            return found
+        empty, unseen = np.isnan(values) | (values == own.gap_code), values == own.unseen_code
         for what, cells in (
             ("empty", empty),
             ("unseen", unseen),
-            ("beyond", (values < own.least) | (values > own.most)),
+            ("beyond", ~(usual | empty | unseen)),
         ):
             if np.count_nonzero(cells):
                 counts = zip(self.columns, cells.sum(axis=0).tolist())

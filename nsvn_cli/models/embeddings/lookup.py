@@ -17,8 +17,14 @@ def table_rows(codes: Array, levels: Array) -> Array:
 
 def lookup(table: Array, levels: Array) -> Callable[[Array], Array]:
     """The sum of the rows that a block of codes names."""
-    padded = np.vstack([table, np.zeros((1, table.shape[1]), table.dtype)])
-    return lambda codes: padded.take(table_rows(codes, levels).T, axis=0).sum(axis=0)
+    padded, starts = padded_table(table, levels)
+    return lambda codes: np.add.reduce(padded.take((codes + starts).astype(np.intp).T, axis=0))
+
+
+def padded_table(table: Array, levels: Array) -> tuple[Array, Array]:
+    """With a row of zeros before each column's own, for the code −1; and the row of each code 0."""
+    starts = np.cumsum(levels) - levels
+    return np.insert(table, starts, 0, axis=0), starts + np.arange(len(levels)) + 1.0
 
 
 def indicators(codes: Array, levels: Array) -> Any:

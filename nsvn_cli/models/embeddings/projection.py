@@ -71,7 +71,7 @@ class Projection(Embedding):
         if not len(self.levels):
             return lambda X: X.dot(W)
         categories = lookup(W[numbers:], self.levels)
-        return lambda X: X[:, :numbers] @ W[:numbers] + categories(X[:, numbers:])
+        return lambda X: X[:, :numbers].dot(W[:numbers]) + categories(X[:, numbers:])
 
     def differentiate(self, X: Array) -> tuple[Array, Backward]:
         factors, numbers = self._factors(), len(self.gain) - len(self.levels)

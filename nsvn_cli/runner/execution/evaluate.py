@@ -27,7 +27,8 @@ class Split:
             train, labels = np.sort(train), labels[np.argsort(train)]
         seen = labels == 0 if problem.task == "novelty" else slice(None)
         encoder = problem.encoder(train[seen])
-        encode = encoder.frame if raw else encoder
+        # Row-major whatever the file was, since the order of a sum shows in its last bit.
+        encode = encoder.frame if raw else lambda table: np.ascontiguousarray(encoder(table))
         parts = {"train": (train, labels), "valid": (valid, y[valid]), "test": (test, y[test])}
         self.parts = {
             name: (encode(problem.dataset.table[rows]), truth)
