@@ -131,7 +131,8 @@ class MLP(_Peer):
 
         def network(penalty: float) -> Any:
             model = (MLPClassifier if self.classifies_ else MLPRegressor)(
-                (width, width), alpha=penalty, learning_rate_init=0.004, batch_size=256,
+                hidden_layer_sizes=(width, width), alpha=penalty, learning_rate_init=0.004,
+                batch_size=256,
                 max_iter=max(40, 1_000_000 // len(y)), tol=1e-5, random_state=self.random_state,
             )  # fmt: skip
             return (
