@@ -31,6 +31,7 @@ _CHECKS = {"accept_sparse": "csr", "dtype": [np.float64, np.float32], "ensure_al
 class _NSVN(BaseEstimator):
     _task: Task
     random_state: Any
+    n_features_in_: int
 
     def fit(
         self, X: Any, y: Any, sample_weight: Any = None, X_val: Any = None, y_val: Any = None
@@ -110,6 +111,13 @@ class _NSVN(BaseEstimator):
             return X
         if hasattr(self, "feature_names_in_"):  # an array of a frame's cells may hold text
             return validate_data(self, X, reset=False, **_CHECKS | {"dtype": None})
+        if (
+            type(X) is np.ndarray
+            and X.dtype.kind == "f"
+            and X.size
+            and X.shape[1:] == (self.n_features_in_,)
+        ):
+            return X  # the checks would take longer than a small batch
         return _dense(validate_data(self, X, reset=False, **_CHECKS))
 
     def __sklearn_tags__(self) -> Tags:

@@ -37,7 +37,7 @@ class Network:
         if len(X) <= 256:
             return self._score_block(X)
         width = len(self.supports) + X.shape[1] + len(getattr(self.embedding, "knots", ()))
-        parts = blocks(len(X), width, least=128)
+        parts = blocks(len(X), width, cells=2**18, least=128)
         return np.concatenate([self._score_block(X[rows]) for rows in parts])
 
     def predict(self, X: Array) -> Array:

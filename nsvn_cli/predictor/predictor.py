@@ -63,7 +63,7 @@ class Predictor:
     def scores(self, table: Table) -> Array:
         if len(table) <= 256:
             return self.network.scores(self.encoder(table))
-        parts = blocks(len(table), self.encoder.width, cells=2**18)
+        parts = blocks(len(table), self.encoder.width, cells=2**20)
         return np.concatenate([self.network.scores(self.encoder(table[rows])) for rows in parts])
 
     def _scores(self, X: Any) -> Array:

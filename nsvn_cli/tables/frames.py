@@ -14,7 +14,7 @@ from nsvn_cli.tables.inference import Inference
 from nsvn_cli.tables.matching import matched
 from nsvn_cli.tables.raw import RawTable, ReadOptions
 from nsvn_cli.tables.table import Schema, Table
-from nsvn_cli.tables.totals import TOTALS_NOTE, ends_in_a_total_label, ends_in_sums
+from nsvn_cli.tables.totals import TOTALS_NOTE, without_totals
 
 _NO_OPTIONS = ReadOptions()
 
@@ -30,17 +30,13 @@ def infer_frame(frame: Any, values: Array | None) -> tuple[Table, list[str], dic
     """
     raw = raw_table(frame)
 
-    def described(block: Block) -> tuple[Table, Any]:
+    def described(block: Block) -> tuple[Table, Array | None, Any]:
         file = Inference(raw, block, _NO_OPTIONS, {})
-        return file.inputs(raw.names), file.left_out
+        return file.inputs(raw.names), values, file.left_out
 
-    (block,) = raw.blocks
-    if not (totals := ends_in_a_total_label(block)):
-        table, left_out = described(block)
-        totals = ends_in_sums(table, values)
+    (table, _, left_out), totals = without_totals(next(iter(raw.blocks)), described)
     if totals:
         warnings.warn(TOTALS_NOTE, NSVNWarning, stacklevel=4)
-        table, left_out = described({name: cells[:-1] for name, cells in block.items()})
     return table, raw.names, left_out
 
 
@@ -48,9 +44,39 @@ def read_frame(data: Any, schema: Schema, columns: Sequence[Column]) -> Table:
     """By the descriptions of the training data."""
     if isinstance(data, Mapping) and (row := _one_row(data, columns)) is not None:
         return row
+    plain, values = _plain_numbers(data, columns) if schema.named else ([], np.zeros(0))
+    if len(plain) == len(columns):
+        return Table(columns, values)
+    rest = sorted(set(range(len(columns))).difference(plain))
+    if plain:
+        data = {columns[j].name: data[columns[j].name] for j in rest}
     unused = set(schema.names) - {column.name for column in columns} if schema.named else set()
     raw = raw_table(data, schema.named, unused)
-    return next(matched(raw, schema, columns, _NO_OPTIONS))[1]
+    table = next(matched(raw, schema, [columns[j] for j in rest], _NO_OPTIONS))[1]
+    found = np.empty((len(table), len(columns)), order="F")
+    found[:, rest] = table.values
+    if plain:
+        found[:, plain] = values
+    return Table(columns, found)
+
+
+def _plain_numbers(data: Any, columns: Sequence[Column]) -> tuple[list[int], Any]:
+    """The columns of a pandas frame that `Number.read` would leave as they are, and their values.
+    pandas takes as long to hand over one column as all of them."""
+    if not (hasattr(data, "iloc") and is_frame(data)):
+        return [], None
+    place = {name: j for j, name in enumerate(data.columns.tolist())}
+    if len(place) < data.shape[1] or any(column.name not in place for column in columns):
+        return [], None
+    typed = [isinstance(own, np.dtype) and own.kind in "fiu" for own in data.dtypes.tolist()]
+    plain = [
+        j
+        for j, c in enumerate(columns)
+        if typed[place[c.name]] and c.kind == "number" and not c.missing
+    ]
+    taken = [place[columns[j].name] for j in plain]
+    values = (data if taken == [*place.values()] else data.take(taken, axis=1)).to_numpy(float)
+    return ([], None) if np.isinf(values).any() else (plain, values)
 
 
 def raw_table(data: Any, by_name: bool = False, unused: Any = ()) -> RawTable:

@@ -17,7 +17,7 @@ from nsvn_cli.tables.raw import RawTable, ReadOptions
 from nsvn_cli.tables.readers.formats import open_table
 from nsvn_cli.tables.table import Dataset, Schema, Table, column_name
 from nsvn_cli.tables.target import infer_target, read_target
-from nsvn_cli.tables.totals import TOTALS_NOTE, ends_in_a_total_label, ends_in_sums
+from nsvn_cli.tables.totals import TOTALS_NOTE, without_totals
 
 Source = Path | bytes
 
@@ -39,13 +39,13 @@ def read_dataset(source: Source, options: ReadOptions, more: Sequence[Source] = 
         raise NSVNError("the file has no rows of data")
     if more and any(block.keys() != names.keys() for block in blocks):
         raise NSVNError("its files have different columns")
-    block = raw.join(blocks)
-    if not (totals := ends_in_a_total_label(block)):
+
+    def described(block: Block) -> tuple[Table, Array | None, Dataset]:
         dataset = _described(raw, block, options)
-        totals = ends_in_sums(dataset.table, None if dataset.classes else dataset.y)
-    if totals:
-        dataset = _described(raw, {name: cells[:-1] for name, cells in block.items()}, options)
-        dataset = replace(dataset, notes=(*dataset.notes, TOTALS_NOTE))
+        return dataset.table, None if dataset.classes else dataset.y, dataset
+
+    (*_, dataset), totals = without_totals(raw.join(blocks), described)
+    dataset = replace(dataset, notes=(*dataset.notes, TOTALS_NOTE)) if totals else dataset
     return _labelled(dataset)
 
 
@@ -78,7 +78,7 @@ def read_like(
 
 def _described(raw: RawTable, block: Block, options: ReadOptions) -> Dataset:
     names = raw.names
-    if raw.absent == 0:  # a sparse file shows its columns only as it is read
+    if raw.numbered:  # a sparse file shows its columns only as it is read
         names = sorted(block, key=lambda name: int(name) if name.isdigit() else -1)
     elif raw.absent is not None:
         names = [name for name in block if name != raw.names[-1]] + raw.names[-1:]

@@ -51,7 +51,7 @@ def matched(
 def _renamed(raw: RawTable, schema: Schema, wanted: list[str]) -> Iterator[Block]:
     """By name, or by position without a header."""
     names, known = [*raw.names, *raw.index], set(schema.names)
-    if raw.absent == 0:  # LIBSVM's
+    if raw.numbered:
         if not all(name.isdigit() for name in wanted):
             raise NSVNError("this is a LIBSVM file, but the training data had named columns")
         return (_with_zeros(raw, block, known, wanted) for block in raw.blocks)

@@ -46,6 +46,7 @@ class RawTable:
     localised: bool = False  # whether it may come from a locale that writes a thousand as 1.000
     #: If set, blocks may hold further columns, and one that a block lacks has this value there.
     absent: float | None = None
+    numbered: bool = False  # whether the columns are LIBSVM's indices
     notes: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:

@@ -1,6 +1,8 @@
 """A spreadsheet's last row of totals, which is no observation."""
 
 import re
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -8,6 +10,7 @@ from nsvn_cli.arrays import Array
 from nsvn_cli.tables.cells import Block, Cells, height, texts
 from nsvn_cli.tables.table import Table
 
+Read = tuple[Table, Array | None, Any]
 TOTALS_NOTE = "the last row was left out, because it holds totals"
 _LABEL = (
     r"(?i)^\s*(grand |overall )?"
@@ -15,7 +18,17 @@ _LABEL = (
 )
 
 
-def ends_in_a_total_label(block: Block) -> bool:
+def without_totals(block: Block, describe: Callable[[Block], Read]) -> tuple[Read, bool]:
+    """What `describe` makes of the rows, and whether a last row of totals was left out.
+
+    It gives the inputs, any target that is a quantity, and whatever else its caller needs.
+    """
+    if not _ends_in_a_label(block) and not _ends_in_sums(*(found := describe(block))[:2]):
+        return found, False
+    return describe({name: cells[:-1] for name, cells in block.items()}), True
+
+
+def _ends_in_a_label(block: Block) -> bool:
     def labels(cells: Cells) -> bool:
         return any(re.match(_LABEL, text) for text in texts(cells, _LABEL))
 
@@ -25,7 +38,7 @@ def ends_in_a_total_label(block: Block) -> bool:
     )
 
 
-def ends_in_sums(table: Table, target: Array | None) -> bool:
+def _ends_in_sums(table: Table, target: Array | None) -> bool:
     """Whether two columns end in the sum of their cells, or the only one that ends in a number."""
     numbers = [own for column, own in zip(table.columns, table.values.T) if column.kind == "number"]
     numbers += [] if target is None else [target]

@@ -35,7 +35,8 @@ class Scaling:
         return cls(low, high, centre, factor, np.flatnonzero(heavy), height[heavy], shift)
 
     def __call__(self, X: Array) -> Array:
-        U = np.maximum(X, self.low)
+        U = np.array(X, float, order="F" if X.shape[1] < 64 else "K")  # short rows are slow
+        np.maximum(U, self.low, out=U)
         np.minimum(U, self.high, out=U)
         U -= self.centre
         U *= self.factor

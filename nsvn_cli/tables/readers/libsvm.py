@@ -36,7 +36,7 @@ def read_libsvm(first: bytes, texts: Iterator[bytes]) -> RawTable:
     numbered = all(words[1:2] == [f"0:{n}"] for n, words in enumerate(lines, 1))
     if numbered and len(lines[0]) - 2 >= len(lines) > 1:
         raise NSVNError("this LIBSVM file holds a precomputed kernel, not rows of inputs")
-    return RawTable([LABEL], _blocks(texts), named=False, label=LABEL, absent=0)
+    return RawTable([LABEL], _blocks(texts), named=False, label=LABEL, absent=0, numbered=True)
 
 
 def _is_date(word: str) -> bool:
