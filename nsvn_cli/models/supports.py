@@ -1,7 +1,7 @@
 """Support choice: which training rows to add to a network."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.random import Generator
@@ -47,21 +47,45 @@ def greedy(search: Search, count: int) -> Array:
     return pool[best_columns(search.similarity(sample, pool), slope, rows.weights, count)]
 
 
-def best_columns(K: Array, targets: Array, weights: Array, count: int) -> Array:
-    """Orthogonal least squares: one by one, the columns of K that explain most of what is left."""
+def best_columns(
+    K: Array, targets: Array, weights: Array, count: int, enough: float = -np.inf
+) -> Array:
+    """Orthogonal least squares: one by one, the columns of K that explain most of what is left.
+
+    It stops early once the weighted sum of squares that is left falls to `enough`.
+    """
     root = np.sqrt(weights).astype(K.dtype)[:, None]
     K = (K - (root * root).T @ K) * root
     gram, match = (K.T @ K).astype(float), (K.T @ (targets * root).astype(K.dtype)).astype(float)
     left = gram.diagonal() + 1e-3 * gram.diagonal().mean() + 1e-30  # each column's unexplained norm
     basis, chosen = np.zeros((count, len(gram))), np.zeros(count, int)
+    unexplained = (weights @ (targets - weights @ targets) ** 2).sum()
     for j in range(count):  # a Cholesky factorisation that pivots on the gain
         gain = np.vecdot(match, match) / left
         gain[chosen[:j]] = -1
         best = chosen[j] = gain.argmax()
+        if (unexplained := unexplained - gain[best]) <= enough:
+            return chosen[: j + 1]
         basis[j] = (gram[best] - basis[:j, best] @ basis[:j]) / np.sqrt(left[best])
         match -= np.outer(basis[j], match[best] / np.sqrt(left[best]))
         left = np.maximum(left - basis[j] ** 2, 1e-30)
     return chosen
+
+
+def shrunk(
+    network: Network, X: Array, weights: Array, most: int, enough: float = -np.inf
+) -> Network:
+    """With the supports that best imitate the network on X, as `best_columns` chooses them."""
+    K, scores = network.similarity(X), network.scores(X)
+    kept = best_columns(K, scores, weights, most, enough)
+    features = np.column_stack([K[:, kept], np.ones(len(K))])
+    gram = features.T @ (weighted := features * weights[:, None])
+    ridge = 1e-4 * gram.diagonal()[:-1].mean() + 1e-16
+    w = np.linalg.solve(gram + ridge * np.eye(len(gram)), weighted.T @ scores)
+    indices = None if network.indices is None else network.indices[kept]
+    return replace(
+        network, supports=network.supports[kept], alpha=w[:-1], bias=w[-1], indices=indices
+    )
 
 
 def lasso(search: Search, count: int) -> Array:

@@ -16,7 +16,6 @@ FROZEN_SHARE = 0.25  # of the steps, before the positive parameters start to mov
 WEIGHT_DECAY = 0.005  # ÷ n
 NOISE_FACTOR = 2  # in regression, × the unexplained share of the variance, on every penalty
 JITTER, JITTER_ROWS, JITTER_DECAY = 0.65, 300, 0.35  # × the rows' spacing × (300/n)^0.35
-SMOOTHING_FACTOR, SMOOTHING_STEPS = 3.0, 4  # one step's factor on every penalty, and the most steps
 MLP_PRIOR = 1  # ÷ n
 
 # The scaling and the projection
@@ -43,54 +42,53 @@ STANDARD_ERRORS = 0.5  # of the paired difference, within which two networks are
 FEW_VALUES = 32  # with no more in any column, rows recur by chance
 
 # The teacher
-FEWEST_TAUGHT_ROWS = 200
+FEWEST_TAUGHT_ROWS = 100
 TRIAL_RATE, TRIAL_ROUNDS, TRIAL_PATIENCE = 0.2, 400, 10  # the quick trees, stopped on held-out rows
 TREE_RATE, TREE_ROUNDS = 0.09, 2.6  # the final trees, on all the rows: × the trial's rounds
 TREE_COLUMNS = 0.6  # the share that each split may use
-MOST_TREE_ROWS, MOST_LINEAR_CELLS, MOST_LINEAR_LEVELS = 100_000, 4_000_000, 600
+MOST_TREE_ROWS, MOST_LINEAR_CELLS, MOST_DENSE_LEVELS = 100_000, 4_000_000, 600
+MOST_KERNEL_ROWS, KERNEL_GAMMAS = 1000, (0.2, 0.6, 1.8, 5.4)  # among the projected rows
 # Trees cost outputs × columns. Beyond these, as on pixels, they are not tried.
 MOST_TREE_OUTPUTS, MOST_TREE_WIDTH = 12, 500
-TEACHER_SHARES, TEACHER_PRIOR = (
-    {"trees": 0.65, "network": 0.25, "linear": 0.1},
-    10,
-)  # ÷ held-out rows
-# A teacher needs a member besides the network with at most this share of its loss, by whether the
-# network is large. It must gain a share of that loss, and a share of the loss with no supports.
+TEACHER_SHARES = {"trees": 0.65, "network": 0.25, "linear": 0.1, "kernel": 0.8}
+TEACHER_PRIOR = 10  # on those shares, ÷ held-out rows
+# A teacher needs a member besides the network with at most this share of its loss, by whether it
+# is linear or the network is large. The mix must gain a share of that loss, and a share of the
+# loss with no supports.
 RIVAL_LOSS, TEACHER_GAIN, LEAST_TEACHER_GAIN = {False: 1.05, True: 0.9}, 0.035, 0.002
 # Growth ends once a doubling gains less than a share of the loss, and leaves more than a share of
 # the trees', if they leave less than a share of the loss with no supports.
 OUTRUN_GAIN, OUTRUN_LOSS, RIVAL_SIGNAL = 0.05, 0.97, 0.85
 # Where the network explains less than this share, a signal is real beyond this n R² of the linear
 # model, or beyond so many standard errors of the teacher's gain.
-WEAK_SIGNAL, LINEAR_EVIDENCE, CLEAR_ERRORS = 0.05, 6, 2
-WEAK_SHARES = {"trees": 0.08, "network": 0.04, "linear": 0.88}
+WEAK_SIGNAL, LINEAR_EVIDENCE, CLEAR_ERRORS = 0.05, 6, 2.0
 
 # The made-up rows
-MADE_UP, FEWEST_MADE_UP, MOST_MADE_UP_CELLS = 10, 20_000, 20_000_000  # × the student's bytes
+MADE_UP, MADE_UP_A_ROW = 10, 50  # for each of the student's bytes; at most, for each real row
+FEWEST_MADE_UP, MOST_MADE_UP_CELLS = 20_000, 20_000_000
 NEIGHBOURS, NEIGHBOUR_SHARE, SWAPPED_SHARE = 12, 0.6, (0.05, 0.4)
 REAL_SHARE = 0.15  # of each batch
 
 # The student
 BYTES_A_ROUND, STUDENT_SIZES = 130, (2500, 64_000)  # for each of the trial's trees; the limits
 BYTES_A_ROW = 2  # at most
-DIMENSIONS, DIMENSION_GROWTH = 0.3, 0.4  # × bytes^0.4
+MOST_STUDENT_GROWTH = 3  # × that size, under a budget that allows it
+DIMENSIONS, DIMENSION_GROWTH = 0.4, 0.4  # × bytes^0.4
+DIMENSIONS_A_COLUMN = 3  # at most
 SUPPORT_SHARE = {False: 0.25, True: 0.35}  # of the bytes, by whether it is a regression
+SHARE_GROWTH, MOST_SUPPORT_SHARE = 0.3, 0.6  # that share × outputs^0.3
 KNOTS, MOST_KNOTS, USEFUL_KNOTS = 64, 1000, 30  # at the start, for a column and in all; in the end
 WARM_UP = 60  # steps
 STUDENT_VARIANCE = 6  # of the embedded rows at the start
-STUDENT_STEPS, STUDENT_STEP_GROWTH = 30, 0.5  # × √bytes
-FIRST_DESCENT, LATER_DESCENT, THINNING = (
-    0.3,
-    0.08,
-    0.7,
-)  # shares of the steps; log of one round's cut
-LINE_RATE, RAMP_RATE, LEVEL_RATE, STUDENT_CENTRE_RATE = (
-    0.05,
-    0.04,
-    0.02,
-    0.3,
-)  # ÷ d^¾, √knots, 1, √dim
+STUDENT_STEPS, STUDENT_STEP_GROWTH = 35, 0.5  # × √bytes
+FIRST_DESCENT, LATER_DESCENT = 0.3, 0.08  # shares of the steps
+THINNING = 0.7  # the log of the factor by which one round shrinks the curves
+# The share of the loss that dropping supports may add before training goes on.
+PRUNING_HARM, REGRESSION_PRUNING_HARM = 0.04, 0.005
+LINE_RATE, RAMP_RATE, LEVEL_RATE = 0.05, 0.04, 0.02  # ÷ d^¾; ÷ √knots
+STUDENT_CENTRE_RATE = 0.3  # ÷ √dimensions
 CURVE_PRIOR, STUDENT_DECAY = 3, 0.0005  # ÷ n
 BYTE_PRICE = 0.05  # ÷ n: the loss that a byte of a curve must save
+LINEAR_SUPPORTS, LINEAR_STRENGTH = 8, 0.1  # of a linear teacher's: × outputs; × the penalties
 JUDGING_ROWS = 4000
 ROUNDING_HARM = 0.003  # the share of the loss that rounding one array to 8 bits may add

@@ -75,16 +75,6 @@ def test_the_fit_is_worse_without_the_step(monkeypatch, switch, data, figure, fa
     assert fits(*data)[figure] > factor * with_it[figure]
 
 
-@pytest.mark.parametrize(
-    ("mistuned", "data"), [(("JITTER", 0.15), (blobs, 100)), (("JITTER", 8), (exact, 300))]
-)
-def test_smoothing_mends_penalties_that_are_too_weak_or_too_strong(monkeypatch, mistuned, data):
-    monkeypatch.setattr(tuning, *mistuned)
-    smoothed = fits(*data, m=16, validate=True)[LOSS]
-    monkeypatch.setattr(tuning, "SMOOTHING_STEPS", 0)
-    assert fits(*data, m=16, validate=True)[LOSS] > 1.1 * smoothed
-
-
 def test_a_collapsed_gain_gets_another_chance_at_the_next_size(monkeypatch):
     entering, leaving, best_of = [], [], Trainer.best_of
 

@@ -14,10 +14,11 @@ from sklearn.metrics import log_loss, roc_auc_score
 from nsvn_cli import NSVNClassifier, NSVNError, NSVNRegressor, load_model, save_model
 from nsvn_cli.errors import NSVNWarning
 from nsvn_cli.models import tuning
+from nsvn_cli.models.embeddings.base import Identity
 from nsvn_cli.models.embeddings.curves import Curves, Ramps
 from nsvn_cli.models.fitting.knots import first_knots
 from nsvn_cli.models.fitting.made_up import made_up, neighbours
-from nsvn_cli.models.fitting.teacher import Linear
+from nsvn_cli.models.fitting.ridge import KernelRidge, Linear
 from nsvn_cli.models.rows import TrainingSet
 
 pytestmark = pytest.mark.filterwarnings("ignore::nsvn_cli.errors.NSVNWarning")
@@ -53,7 +54,7 @@ def test_it_takes_both_the_curves_and_the_teacher(taught, monkeypatch, switch):
 
 
 def test_the_knots_go_to_the_columns_that_earn_them():
-    model = NSVNClassifier(max_bytes=500, random_state=0).fit(X, Y)
+    model = NSVNClassifier(max_bytes=300, random_state=0).fit(X, Y)
     counts = model.network_.embedding.counts
     assert (
         counts[0] > 2 * counts[3:].max() and counts[3:].min() == 0 and model.score(NEW, NEW_Y) > 0.9
@@ -175,8 +176,8 @@ def test_categories_are_never_a_dense_matrix():
 
 def some_curves(rng):
     X = np.column_stack([rng.normal(size=(200, 2)), np.ones(200), rng.integers(-1, 3, 200)])
-    curves = first_knots(X.astype(np.float32), np.array([3]), 2)
-    return X, curves.with_weights(rng.normal(size=curves.table.shape))
+    curves = first_knots(X.astype(np.float32), np.array([3]))
+    return X, curves.with_weights(rng.normal(size=(len(curves.table), 2)))
 
 
 def test_curves_interpolate_their_table_in_prediction_and_in_training():
@@ -201,7 +202,9 @@ def test_the_ramps_gradient_is_the_transpose_of_their_effect():
     assert (backward(G)["changes"] * step).sum() == pytest.approx(effect, rel=1e-3)
 
 
-def test_the_linear_model_is_a_ridge_regression_with_a_sound_penalty():
+@pytest.mark.parametrize("dense", [600, 0], ids=["exact", "iterative"])
+def test_the_linear_model_is_a_ridge_regression_with_a_sound_penalty(monkeypatch, dense):
+    monkeypatch.setattr(tuning, "MOST_DENSE_LEVELS", dense)
     rng = np.random.default_rng(0)
     X = np.column_stack([rng.normal(size=(2300, 30)), rng.integers(4, size=2300)])
     y = X[:, :5].sum(axis=1) + (X[:, -1] == 2) + rng.normal(0, 2, 2300)
@@ -212,6 +215,36 @@ def test_the_linear_model_is_a_ridge_regression_with_a_sound_penalty():
         for a in (1, 10, 30, 100)
     )
     assert np.mean((Linear.fit(rows, np.array([4]))(X)[:, 0] - y)[300:] ** 2) < 1.02 * best
+
+
+def test_kernel_ridge_knows_its_loss_on_rows_left_out():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(2200, 2))
+    y = np.sin(2 * X[:, :1]) + rng.normal(0, 0.3, (2200, 1))
+    rows = TrainingSet(X[:200], y[:200], np.full(200, 1 / 200), np.arange(200), None)
+    model = KernelRidge.fit(rows, Identity(), (0.001, 0.5, 100))
+    fresh = np.mean((model(X[200:]) - y[200:]) ** 2)
+    assert model.gamma == 0.5 and fresh < 0.13 and model.loss == pytest.approx(fresh, rel=0.25)
+
+
+def test_a_student_drops_the_supports_that_earn_little(taught, monkeypatch):
+    monkeypatch.setattr(tuning, "PRUNING_HARM", -1)
+    full = NSVNClassifier(random_state=0).fit(X, Y)
+    assert len(taught.support_vectors_) < 0.6 * len(full.support_vectors_)
+    assert loss(taught) < 1.1 * loss(full)
+
+
+def test_many_levels_that_each_matter_are_learned_as_by_a_linear_model():
+    rng = np.random.default_rng(0)
+    codes = rng.integers(250, size=(6000, 4))
+    y = rng.normal(size=250)[codes].sum(axis=1) > 0
+    frame = pd.DataFrame(codes).add_prefix("c").astype("category")
+    hot = (
+        pd.get_dummies(frame, sparse=True).astype(pd.SparseDtype(float, 0)).sparse.to_coo().tocsr()
+    )
+    linear = LogisticRegression().fit(hot[:4000], y[:4000]).score(hot[4000:], y[4000:])
+    model = NSVNClassifier(random_state=0).fit(frame[:4000], y[:4000])
+    assert model.score(frame[4000:], y[4000:]) > linear - 0.025
 
 
 def test_made_up_rows_mix_the_cells_of_two_rows_that_are_often_neighbours():

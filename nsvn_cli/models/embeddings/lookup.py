@@ -33,6 +33,14 @@ def indicators(codes: Array, levels: Array) -> Any:
     return sparse_rows((codes >= 0).astype(np.float32), rows * (codes >= 0), int(levels.sum()))
 
 
+def covariance(X: Array, hot: Any, weights: Array) -> Array:
+    """Of the columns of X beside those of the sparse `hot`, under weights that sum to 1."""
+    centred, share = X - weights @ X, weights @ hot
+    weighted = centred * weights[:, None]
+    cross, own = hot.T @ weighted, (hot.T @ (hot * weights[:, None])).toarray()
+    return np.block([[centred.T @ weighted, cross.T], [cross, own - np.outer(share, share)]])
+
+
 def sparse_rows(values: Array, columns: Array, width: int) -> Any:
     """A sparse matrix with equally many entries in each row."""
     return _filled(_template(*values.shape, width)[0], values.ravel(), columns.ravel())

@@ -10,7 +10,7 @@ from numpy.random import Generator
 from nsvn_cli.arrays import Array, thinning
 from nsvn_cli.models import tuning
 from nsvn_cli.models.embeddings.base import COLUMN_BYTES, Embedding
-from nsvn_cli.models.embeddings.lookup import indicators, lookup, transposed
+from nsvn_cli.models.embeddings.lookup import covariance, indicators, lookup, transposed
 from nsvn_cli.models.embeddings.scaling import SCALING_BYTES, Scaling
 from nsvn_cli.models.parameters import Backward, Gradient, Parameter
 from nsvn_cli.settings import require_count
@@ -124,14 +124,13 @@ def _principal_axes(X: Array, hot: Any, most: int, rng: Generator) -> Array:
 
     share = hot.mean(axis=0) if hot.shape[1] else np.zeros(0)
     used = np.flatnonzero(np.append(np.ptp(X, axis=0) > 0, (share > 0) & (share < _LEVEL)))
-    centred = X - X.mean(axis=0)
     if X.shape[1] + hot.shape[1] <= 1000:
-        cross, own = hot.T @ centred, (hot.T @ hot).toarray() - len(X) * np.outer(share, share)
-        gram = np.block([[centred.T @ centred, cross.T], [cross, own]]).astype(float)
+        gram = covariance(X, hot, np.full(len(X), 1 / len(X), X.dtype)).astype(float)
         leading = np.linalg.eigh(gram[np.ix_(used, used)])[1][:, ::-1][:, :most]
     else:
         from sklearn.utils.extmath import randomized_svd
 
+        centred = X - X.mean(axis=0)
         both = hstack([csc_array(centred), hot], "csc") if hot.shape[1] else centred
         leading = randomized_svd(both[:, used], most, random_state=int(rng.integers(2**31)))[2].T
     axes = np.zeros((X.shape[1] + hot.shape[1], max(leading.shape[1], 1)))

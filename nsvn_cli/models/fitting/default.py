@@ -7,7 +7,6 @@ import numpy as np
 from numpy.random import Generator
 
 from nsvn_cli.errors import NSVNError
-from nsvn_cli.models import tuning
 from nsvn_cli.models.embeddings.scaling import Scaling
 from nsvn_cli.models.fitting.distillation import least_size
 from nsvn_cli.models.fitting.growth import Growth, Progress, Stage, usual_size
@@ -42,20 +41,19 @@ def fit(
         if not recipe.is_default:
             return network, stages
         growth = Growth(trainer, rows, rows)
-        chosen, teacher = growth.score(network), None
+        chosen = growth.score(network)
     else:
         trial = Trial.of(growth, progress)  # quick boosted trees and a linear model
         rival = trial.loss if trial else np.inf
         stages = growth.grow(penalty, progress, rival)  # double the supports while that pays
-        teacher = trial and Teacher.mixed(growth, trial, stages, progress)
-        if teacher and teacher.is_better:  # curves in place of the projection
-            return taught(teacher, scaling, stages, progress)
+        if trial and (teacher := Teacher.mixed(growth, trial, stages)).beats(stages):
+            progress("a teacher", teacher.held_out.error)
+            return taught(teacher, scaling, stages, progress)  # curves in place of the projection
         stages = growth.prune(stages, penalty)  # halve the supports while that loses nothing
         chosen = growth.choose(stages)  # the smallest that is as good as the best
         if not len(chosen.network.supports):
             return constant, stages
-        chosen, penalty = smooth(growth, chosen, penalty.with_noise(chosen.loss))
-        network = trainer.finish(chosen.network, penalty)  # on all the rows
+        network = trainer.finish(chosen.network, penalty.with_noise(chosen.loss))  # on all the rows
 
     network = rounded(network, rows, chosen.loss, budget) if recipe.is_default else network
     if network.size <= budget:
@@ -73,17 +71,3 @@ def spacing(rows: TrainingSet, categories: int, rng: Generator) -> float:
     squared[squared < 1e-5 * columns] = np.inf  # the row itself
     nearest = float(np.median(squared.min(axis=1))) / columns
     return nearest**0.5 if np.isfinite(nearest) else 1e-3
-
-
-def smooth(growth: Growth, stage: Stage, penalty: Regularisation) -> tuple[Stage, Regularisation]:
-    """Step the penalties up, or else down, for as long as the held-out rows clearly gain."""
-    for direction in (1, -1):
-        for _ in range(tuning.SMOOTHING_STEPS):
-            stepped = replace(penalty, smoothing=penalty.smoothing + direction)
-            trial = growth.score(growth.trainer.descend(stage.network, growth.rows, stepped))
-            if growth.as_good(stage, trial):
-                break
-            stage, penalty = trial, stepped
-        if penalty.smoothing:
-            break
-    return stage, penalty

@@ -5,15 +5,16 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.random import Generator
 
-from nsvn_cli.arrays import Array, thinning
+from nsvn_cli.arrays import thinning
 from nsvn_cli.models import tuning
 from nsvn_cli.models.embeddings.base import COLUMN_BYTES
 from nsvn_cli.models.embeddings.curves import Curves, Ramps
-from nsvn_cli.models.fitting.knots import first_knots, thinned
+from nsvn_cli.models.fitting.knots import thinned
 from nsvn_cli.models.fitting.teacher import loss_of
 from nsvn_cli.models.network import FEWEST_BITS, Network
 from nsvn_cli.models.rows import TrainingSet
 from nsvn_cli.models.solvers.descent import Objective, descend
+from nsvn_cli.models.supports import shrunk
 
 _BITS = FEWEST_BITS | {"alpha": 16}  # what the shape allows for
 
@@ -25,20 +26,20 @@ class Shape:
     supports: int
 
     @classmethod
-    def within(
-        cls, size: int, constant: Network, rows: TrainingSet, levels: Array, rank: int, most: int
-    ) -> "Shape":
+    def within(cls, size: int, constant: Network, curves: Curves, rank: int, most: int) -> "Shape":
         """The supports get a share of the bytes, and whatever the curves cannot use."""
-        outputs = rows.targets.shape[1]
+        outputs, columns = len(constant.bias), len(curves.counts) + len(curves.levels)
         wanted = tuning.DIMENSIONS * size**tuning.DIMENSION_GROWTH
-        dimensions = int(np.clip(round(wanted), 1, min(rank, 3 * rows.X.shape[1])))
+        dimensions = int(np.clip(round(wanted), 1, min(rank, tuning.DIMENSIONS_A_COLUMN * columns)))
         free = size - least_size(constant)  # a further dimension takes 3 of these, at the least
         dimensions = min(dimensions, 1 + free // 3)
         most = min(most, 1 + (free - 3 * (dimensions - 1)) // (dimensions + 2 * outputs))
-        knots = np.minimum(first_knots(rows.X, levels, 1).counts, tuning.USEFUL_KNOTS).sum()
-        fullest = knots * (dimensions + 4) + levels.sum() * dimensions
-        share = tuning.SUPPORT_SHARE[rows.regression] * outputs**0.3
-        spare = max(min(share, 0.6) * size, 0.9 * (size - fullest))
+        knots = np.minimum(curves.counts, tuning.USEFUL_KNOTS).sum()
+        fullest = knots * (dimensions + 4) + curves.levels.sum() * dimensions
+        share = (
+            tuning.SUPPORT_SHARE[constant.decision.classes is None] * outputs**tuning.SHARE_GROWTH
+        )
+        spare = max(min(share, tuning.MOST_SUPPORT_SHARE) * size, 0.9 * (size - fullest))
         return cls(size, dimensions, int(np.clip(spare // (dimensions + 2 * outputs), 1, most)))
 
 
@@ -49,19 +50,19 @@ def least_size(constant: Network) -> int:
 
 def distil(
     constant: Network,
+    curves: Curves,
     lessons: TrainingSet,
-    real: Array,
-    levels: Array,
     shape: Shape,
     strength: float,
+    loss: float,
     rng: Generator,
 ) -> Network:
-    """`real` rows place the knots, and `strength` scales the penalties.
+    """`strength` scales the penalties, and `loss` the harm that dropping supports may do.
 
     Short descents alternate with dropping what earns least, and a long descent comes last.
     """
     sample = lessons[: tuning.JUDGING_ROWS]  # made-up ones
-    curves = _start(first_knots(real, levels, shape.dimensions), sample, rng)
+    curves = _start(curves, shape.dimensions, sample, rng)
     supports = curves(sample.X[rng.choice(len(sample), shape.supports)])
     alpha = np.zeros((len(supports), len(constant.bias)), np.float32)
     network = replace(
@@ -80,24 +81,33 @@ def distil(
         network = descend(network, rows, objective, True, max(int(share * steps), 20), rng)
         return replace(network, embedding=network.embedding.trained())  # type: ignore[attr-defined]
 
+    harm = loss * (tuning.REGRESSION_PRUNING_HARM if lessons.regression else tuning.PRUNING_HARM)
+    network = _pruned(trained(network, tuning.FIRST_DESCENT), lessons, harm)
     room = shape.size - (network.size - curves.size(8))
     rounds = int(np.clip(np.ceil(np.log(curves.size(8) / room) / tuning.THINNING), 1, 5))
-    for done in range(rounds):
-        network = trained(network, tuning.LATER_DESCENT if done else tuning.FIRST_DESCENT)
-        size = network.embedding.size(8)
-        size = size * (room / size) ** (1 / (rounds - done)) if done < rounds - 1 else room
+    for left in range(rounds, 0, -1):
+        network = network if left == rounds else trained(network, tuning.LATER_DESCENT)
+        size = room * (network.embedding.size(8) / room) ** (1 - 1 / left)
         network = thinned(network, sample, size, tuning.BYTE_PRICE * strength, rng)
     return trained(network, 1 - tuning.FIRST_DESCENT)
 
 
-def _start(curves: Curves, sample: TrainingSet, rng: Generator) -> Curves:
+def _pruned(network: Network, lessons: TrainingSet, harm: float) -> Network:
+    """With the fewest supports that add at most `harm` to the loss, which training wins back."""
+    some = lessons[: max(tuning.JUDGING_ROWS, 6 * len(network.supports))]
+    bend = loss_of(some).hessian(network.scores(some.X), some.targets).mean(axis=1) / 2
+    bend += 0.05 * bend.mean() + 1e-12  # rows that are certain must stay so
+    return shrunk(network, some.X, bend / bend.sum(), len(network.supports), harm / bend.mean())
+
+
+def _start(curves: Curves, dimensions: int, sample: TrainingSet, rng: Generator) -> Curves:
     """Straight, in random directions, and longer where a column alone says more of the target."""
     positions, owner, knots = curves.positions(sample.X), curves.owner, len(curves.knots)
     hats, (shares, lines) = curves.hats(positions)[:, :-1], curves.shares_and_lines(positions)
     counts = shares * len(sample)
     effects = (hats.T @ (sample.targets - sample.targets.mean(axis=0))) / (counts[:, None] + 20)
     lengths = np.bincount(owner, np.vecdot(effects, effects) * counts) ** 0.25 + 1e-6
-    table = rng.normal(size=curves.table.shape) * np.where(counts > 100, 0.5, 0.01)[:, None]
+    table = rng.normal(size=(len(owner), dimensions)) * np.where(counts > 100, 0.5, 0.01)[:, None]
     directions = rng.normal(size=(len(lengths), table.shape[1]))
     table[:knots] = directions[owner[:knots]] * lines[:knots, None]
     table *= lengths[owner, None]

@@ -19,7 +19,7 @@ from nsvn_cli.models.losses import Logistic
 from nsvn_cli.models.network import Network
 from nsvn_cli.models.parameters import Parametric
 from nsvn_cli.models.rows import TrainingSet
-from nsvn_cli.models.supports import best_columns
+from nsvn_cli.models.supports import shrunk
 
 Progress = Callable[[str, float | None], None]  # what was done, with any held-out error
 Part = TypeVar("Part", bound=Parametric)
@@ -134,7 +134,9 @@ class Growth:
         """
         stages, penalty = list(stages), penalty.with_noise(stages[-1].loss)
         while (j := stages.index(self.choose(stages))) > 1:
-            smaller = self._shrunk(stages[j].network, len(stages[j - 1].network.supports))
+            m = len(stages[j - 1].network.supports)
+            some = self.rows[self.rows.sample(max(2000, 4 * m), self.trainer.rng)]
+            smaller = shrunk(stages[j].network, some.X, some.weights, m)
             trial = self.score(self.trainer.descend(smaller, self.rows, penalty))
             stages[j - 1] = min(stages[j - 1], trial, key=lambda stage: stage.loss)
             if stages.index(self.choose(stages)) >= j:
@@ -184,17 +186,3 @@ class Growth:
         start = self.trainer.start
         embedding = revive(network.embedding, start.embedding)
         return replace(network, embedding=embedding, kernel=revive(network.kernel, start.kernel))
-
-    def _shrunk(self, network: Network, m: int) -> Network:
-        """With the m supports that best imitate the network, by least squares."""
-        some = self.rows[self.rows.sample(max(2000, 4 * m), self.trainer.rng)]
-        K, scores = network.similarity(some.X), network.scores(some.X)
-        kept = best_columns(K, scores, some.weights, m)
-        features = np.column_stack([K[:, kept], np.ones(len(K))])
-        gram = features.T @ features
-        ridge = 1e-4 * gram.diagonal()[:-1].mean() + 1e-12
-        w = np.linalg.solve(gram + ridge * np.eye(m + 1), features.T @ scores)
-        network = replace(network, supports=network.supports[kept], alpha=w[:-1], bias=w[-1])
-        return (
-            network if network.indices is None else replace(network, indices=network.indices[kept])
-        )

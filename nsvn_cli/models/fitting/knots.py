@@ -14,7 +14,7 @@ from nsvn_cli.models.network import Network
 from nsvn_cli.models.rows import TrainingSet
 
 
-def first_knots(X: Array, levels: Array, dimensions: int) -> Curves:
+def first_knots(X: Array, levels: Array) -> Curves:
     """At quantiles, in which no single value counts for more than one interval."""
     numbers, knots = X.shape[1] - len(levels), []
     most = int(np.clip(tuning.MOST_KNOTS // max(numbers, 1), 2, tuning.KNOTS))
@@ -26,7 +26,7 @@ def first_knots(X: Array, levels: Array, dimensions: int) -> Curves:
         values = np.unique(np.concatenate([[column.min()], values[1:-1], [column.max()]]))
         knots.append(values if len(values) > 1 else values[:0])
     counts = np.array(list(map(len, knots)), int)
-    table = np.ones((counts.sum() + levels.sum(), dimensions))
+    table = np.ones((counts.sum() + levels.sum(), 1))
     return Curves(counts, np.concatenate([X[:0, 0], *knots]), levels, table)
 
 

@@ -1,6 +1,8 @@
 """Whether a teacher is worth having, and the lessons that it gives."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Self
 
 import numpy as np
@@ -10,42 +12,57 @@ from nsvn_cli.models import tuning
 from nsvn_cli.models.embeddings.scaling import Scaling
 from nsvn_cli.models.fitting.distillation import Shape, distil
 from nsvn_cli.models.fitting.growth import Growth, Progress, Stage
+from nsvn_cli.models.fitting.knots import first_knots
 from nsvn_cli.models.fitting.made_up import made_up
+from nsvn_cli.models.fitting.ridge import KernelRidge, Linear
 from nsvn_cli.models.fitting.rounding import rounded
-from nsvn_cli.models.fitting.teacher import Linear, Mix, Scorer, Trees, loss_of
+from nsvn_cli.models.fitting.teacher import Mix, Scorer, loss_of, mean_loss
+from nsvn_cli.models.fitting.trees import Trees
 from nsvn_cli.models.network import Network
 from nsvn_cli.models.rows import TrainingSet
+
+Refit = Callable[[TrainingSet], Scorer]
 
 
 @dataclass(frozen=True, eq=False)
 class Trial:
-    """What other models make of the held-out rows."""
+    """What other models make of the held-out rows, and how to fit each on all the rows."""
 
     scores: dict[str, Array]
-    loss: float  # the trees', as a `Stage` measures it
-    rounds: int  # of the trees
+    refits: dict[str, Refit]
     evidence: float  # of a linear signal
+    loss: float = np.inf  # the trees', as a `Stage` measures it
+    rounds: int = 0  # of the trees
 
     @classmethod
     def of(cls, growth: Growth, progress: Progress) -> Self | None:
         rows, held, trainer = growth.rows, growth.held, growth.trainer
         if len(trainer.rows) < tuning.FEWEST_TAUGHT_ROWS or not trainer.recipe.is_default:
             return None
-        levels, outputs = trainer.start.embedding.levels, rows.targets.shape[1]
-        linear = Linear.fit(rows, levels)
-        trial = cls({"linear": linear(held.X)}, np.inf, 0, linear.evidence)
+        embedding, outputs = trainer.start.embedding, rows.targets.shape[1]
+        linear = Linear.fit(rows, levels := embedding.levels)
+        refits = dict[str, Refit](linear=partial(Linear.fit, levels=levels))
+        trial = cls({"linear": linear(held.X)}, refits, linear.evidence)
+        if len(trainer.rows) <= tuning.MOST_KERNEL_ROWS:
+            kernel = KernelRidge.fit(rows, embedding, tuning.KERNEL_GAMMAS)
+            trial.scores["kernel"] = kernel(held.X)
+            refits["kernel"] = partial(KernelRidge.fit, embedding=embedding, gammas=(kernel.gamma,))
         dense = len(levels) == 0 and outputs * rows.X.shape[1] > tuning.MOST_TREE_WIDTH
         if dense or outputs > tuning.MOST_TREE_OUTPUTS:
             return trial
-        trees = Trees.fit(
-            rows, levels, trainer.rng, held, learning_rate=tuning.TRIAL_RATE,
+        fit = partial(Trees.fit, levels=levels, rng=trainer.rng)
+        trees = fit(
+            rows, held=held, learning_rate=tuning.TRIAL_RATE,
             max_iter=tuning.TRIAL_ROUNDS, n_iter_no_change=tuning.TRIAL_PATIENCE,
         )  # fmt: skip
         stage = growth.judge(trainer.start, scores := trees(held.X))
         progress("boosted trees", stage.error)
         if not trees.rounds:
             return trial
-        return cls(trial.scores | {"trees": scores}, stage.loss, trees.rounds, linear.evidence)
+        rounds = int(tuning.TREE_ROUNDS * trees.rounds) + tuning.TRIAL_PATIENCE
+        trial.scores["trees"] = scores
+        refits["trees"] = partial(fit, held=None, learning_rate=tuning.TREE_RATE, max_iter=rounds)
+        return replace(trial, loss=stage.loss, rounds=trees.rounds)
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,65 +71,68 @@ class Teacher:
     network: Network
     mix: Mix
     held_out: Stage  # how the mix did before its members saw all the rows
-    rounds: int = 0  # of the trial's trees
-    is_better: bool = False
-    weak: bool = False  # whether the real labels are mostly noise, which a student would only learn
+    trial: Trial
 
     @classmethod
     def of(cls, growth: Growth, stage: Stage, network: Network) -> Self:
         """A network that is too large, as the teacher of a smaller one."""
         nothing = 0 * network.bias
-        return cls(growth, network, Mix(nothing, {"network": 1}, nothing), stage)
+        return cls(growth, network, Mix(nothing, {"network": 1}, nothing), stage, Trial({}, {}, 0))
 
     @classmethod
-    def mixed(cls, growth: Growth, trial: Trial, stages: list[Stage], progress: Progress) -> Self:
-        held, scores, grown = growth.held, dict(trial.scores), min(stages, key=lambda own: own.loss)
-        rival = min(growth.judge(grown.network, own).loss for own in scores.values())
-        if m := len(grown.network.supports):
-            scores["network"] = grown.network.scores(held.X)
-        constant, explained = stages[0], stages[0].loss - grown.loss
-        weak = explained < tuning.WEAK_SIGNAL * constant.loss
-        linear = weak and trial.evidence > tuning.LINEAR_EVIDENCE
-        prior = tuning.WEAK_SHARES if linear else tuning.TEACHER_SHARES
-        mix = Mix.fit(scores, prior, constant.network.bias, held)
-        judged = growth.judge(grown.network, mix(scores))
-        progress("a teacher", judged.error)
+    def mixed(cls, growth: Growth, trial: Trial, stages: list[Stage]) -> "Teacher":
+        """The mix of all the members, or the linear model alone if that is as good."""
+        held, network = growth.held, min(stages, key=lambda own: own.loss).network
+        if len(network.supports):
+            trial = replace(trial, scores=trial.scores | {"network": network.scores(held.X)})
 
-        if weak:  # a few held-out rows can miss what the linear model finds in all the others
-            better = linear or not growth.as_good(constant, judged, tuning.CLEAR_ERRORS)
-        else:  # any mix gains a little, and a student loses that again, above all a large one
-            least = 0 if held.regression else tuning.LEAST_TEACHER_GAIN * constant.loss
-            better = grown.loss - judged.loss > max(
-                tuning.TEACHER_GAIN * min(grown.loss, explained), least
-            )
-            better &= rival < tuning.RIVAL_LOSS[m > tuning.NO_SIGNAL_SIZE] * grown.loss
-        return cls(
-            growth, grown.network, mix, judged, trial.rounds, better and bool(mix.shares), weak
+        def of(scores: dict[str, Array]) -> "Teacher":
+            mix = Mix.fit(scores, stages[0].network.bias, held)
+            return cls(growth, network, mix, growth.judge(network, mix(scores)), trial)
+
+        mixed, linear = of(trial.scores), of({"linear": trial.scores["linear"]})
+        if _is_weak(stages):
+            errors, trusted = tuning.CLEAR_ERRORS, trial.evidence > tuning.LINEAR_EVIDENCE
+        else:  # on few rows, nothing is clearly better than anything
+            errors, trusted = tuning.STANDARD_ERRORS, "kernel" not in trial.scores
+        return (
+            linear if trusted and growth.as_good(linear.held_out, mixed.held_out, errors) else mixed
         )
 
-    def members(self) -> dict[str, Scorer]:
-        """Fitted again, on all the rows."""
-        trainer, found = self.growth.trainer, dict[str, Scorer](network=self.network.scores)
-        rows, levels = trainer.rows, trainer.start.embedding.levels
-        if "linear" in self.mix.shares:
-            found["linear"] = Linear.fit(rows, levels)
-        if "trees" in self.mix.shares:
-            rounds = int(tuning.TREE_ROUNDS * self.rounds) + tuning.TRIAL_PATIENCE
-            settings = {"learning_rate": tuning.TREE_RATE, "max_iter": rounds}
-            found["trees"] = Trees.fit(rows, levels, trainer.rng, None, **settings)
-        return {name: found[name] for name in self.mix.shares}
+    def beats(self, stages: list[Stage]) -> bool:
+        """Whether a student would do better than the networks that grew."""
+        held, scores = self.growth.held, self.trial.scores
+        if not self.mix.shares:
+            return False
+        if _is_weak(stages):  # a few held-out rows can miss what the linear model finds in the rest
+            clear = not self.growth.as_good(stages[0], self.held_out, tuning.CLEAR_ERRORS)
+            return clear or self.trial.evidence > tuning.LINEAR_EVIDENCE
+        # Any mix gains a little, and a student loses that again, above all a large one.
+        losses = {name: mean_loss(own, held) for name, own in scores.items()}
+        grown, constant = losses.pop("network"), mean_loss(stages[0].network.scores(held.X), held)
+        least = 0 if held.regression else tuning.LEAST_TEACHER_GAIN * constant
+        wanted = max(tuning.TEACHER_GAIN * min(grown, constant - grown), least)
+        gain = grown - mean_loss(self.mix(scores), held)
+        large = len(self.growth.choose(stages).network.supports) > tuning.NO_SIGNAL_SIZE
+        rivals = (
+            own < tuning.RIVAL_LOSS[large or k == "linear"] * grown for k, own in losses.items()
+        )
+        return gain > wanted and any(rivals)
 
-    def lessons(self, count: int) -> TrainingSet:
+    def lessons(self, count: int, real: float) -> TrainingSet:
         """Made-up rows with the teacher's targets, then the real rows with their own."""
         rng, rows = self.growth.trainer.rng, self.growth.trainer.rows
+        members = {
+            name: self.network.scores if name == "network" else self.trial.refits[name](rows)
+            for name in self.mix.shares
+        }
         if len(rows) > tuning.MOST_TREE_ROWS:
             rows = rows[rows.every_class(tuning.MOST_TREE_ROWS, rng)]
         X = made_up(rows.X, rows.weights, self.network.embedding(rows.X), count, rng)
-        members, parts = self.members(), blocks(len(X), X.shape[1], cells=2**20)
+        parts = blocks(len(X), X.shape[1], cells=2**20)
         scores = np.vstack(
             [self.mix({k: f(X[part]) for k, f in members.items()}) for part in parts]
         )
-        real = 0 if self.weak else tuning.REAL_SHARE
         weights = np.full(count, (1 - real) / count), real * rows.weights
         targets = np.vstack([_as_targets(scores, rows), rows.targets], dtype=np.float32)
         X = np.vstack([X, rows.X])
@@ -123,29 +143,46 @@ def taught(
     teacher: Teacher, scaling: Scaling, stages: list[Stage], progress: Progress
 ) -> tuple[Network, list[Stage]]:
     """A student that is as large as its teacher calls for, or as the recipe allows."""
-    trainer, stage = teacher.growth.trainer, teacher.held_out
+    trainer, stage, shares = teacher.growth.trainer, teacher.held_out, teacher.mix.shares
     rows, recipe, levels = trainer.rows, trainer.recipe, trainer.start.embedding.levels
-    trees = tuning.BYTES_A_ROUND * teacher.rounds * rows.targets.shape[1] ** 0.5
-    size = int(np.clip(min(trees, tuning.BYTES_A_ROW * len(rows)), *tuning.STUDENT_SIZES))
+    outputs, rank = rows.targets.shape[1], recipe.embedding.rank  # type: ignore[attr-defined]
+    trees = tuning.BYTES_A_ROUND * teacher.trial.rounds * outputs**0.5
+    grown = (
+        teacher.network.supports.size + 2 * teacher.network.alpha.size if "kernel" in shares else 0
+    )
+    size = max(min(trees, tuning.BYTES_A_ROW * len(rows)), grown)
+    size = int(np.clip(size, *tuning.STUDENT_SIZES))
+    leading = 0.5 if levels.sum() > tuning.MOST_DENSE_LEVELS else 1
+    if linear := shares.get("linear", 0) >= leading * sum(shares.values()):  # a weight a level
+        size, rank = size + int(levels.sum()) * outputs, outputs
     if recipe.max_bytes:
-        size = min(recipe.max_bytes, 3 * size if teacher.is_better else teacher.network.size)
-    most = min(recipe.m or len(rows), len(rows))
-    shape = Shape.within(size, trainer.constant(rows), rows, levels, recipe.embedding.rank, most)  # type: ignore[attr-defined]
-    count = min(tuning.MADE_UP * size, 50 * len(rows), tuning.MOST_MADE_UP_CELLS // rows.X.shape[1])
-    count = max(count, tuning.FEWEST_MADE_UP)
+        useful = tuning.MOST_STUDENT_GROWTH * size if teacher.trial.scores else teacher.network.size
+        size = min(recipe.max_bytes, useful)
+    count = min(tuning.MADE_UP * size, tuning.MADE_UP_A_ROW * len(rows))
+    count = max(min(count, tuning.MOST_MADE_UP_CELLS // rows.X.shape[1]), tuning.FEWEST_MADE_UP)
 
     progress(f"labelling {count:,} made-up rows", None)
-    lessons = teacher.lessons(count)
+    noisy = linear or (bool(stages) and _is_weak(stages))  # real labels would only teach noise
+    lessons = teacher.lessons(count, 0 if noisy else tuning.REAL_SHARE)
     lessons = replace(lessons, X=scaling.straightened(lessons.X))
-    progress(f"teaching {shape.supports} supports in {shape.dimensions} dimensions", None)
+    constant, curves = trainer.constant(rows), first_knots(lessons.X[count:], levels)
+    most = min(recipe.m or len(rows), tuning.LINEAR_SUPPORTS * outputs if linear else len(rows))
+    shape = Shape.within(size, constant, curves, rank, most)
+    progress(f"teaching at most {shape.supports} supports in {shape.dimensions} dimensions", None)
     strength = (tuning.NOISE_FACTOR * stage.loss if rows.regression else 1) / len(rows)
-    constant, real = trainer.constant(rows), lessons.X[count:]
-    network = distil(constant, lessons, real, levels, shape, strength, trainer.rng)
-    network = rounded(network, lessons, stage.loss, recipe.max_bytes or np.inf)
+    strength *= tuning.LINEAR_STRENGTH if linear else 1
+    signal = lessons.targets[:count].var(axis=0).sum() / (1 if rows.regression else 4)
+    stake = min(stage.loss, float(signal))  # what a harm is measured against
+    network = distil(constant, curves, lessons, shape, strength, stake, trainer.rng)
+    network = rounded(network, lessons, stake, recipe.max_bytes or np.inf)
 
     estimate = _estimate(network, stage, lessons[: tuning.JUDGING_ROWS])
     stages = sorted([*stages, estimate], key=lambda own: len(own.network.supports))
     return replace(network, scaling=scaling.straight()), stages
+
+
+def _is_weak(stages: list[Stage]) -> bool:
+    return min(stage.loss for stage in stages) > (1 - tuning.WEAK_SIGNAL) * stages[0].loss
 
 
 def _as_targets(scores: Array, rows: TrainingSet) -> Array:

@@ -14,7 +14,6 @@ class Regularisation:
     #: exact data is fitted closely and noisy data is smoothed. None for classes.
     noise: float | None
     spacing: float = 0  # of the rows, to jitter them by
-    smoothing: int = 0  # steps toward a smoother fit, or below zero toward a closer one
 
     def with_noise(self, squared_error: float) -> Self:
         return self if self.noise is None else replace(self, noise=squared_error)
@@ -22,8 +21,7 @@ class Regularisation:
     @property
     def strength(self) -> float:
         """The factor on every penalty."""
-        by_noise = 1 if self.noise is None else tuning.NOISE_FACTOR * self.noise
-        return by_noise * tuning.SMOOTHING_FACTOR**self.smoothing
+        return 1 if self.noise is None else tuning.NOISE_FACTOR * self.noise
 
     def decay(self, rows: TrainingSet) -> float:
         given = self.weight_decay
@@ -32,5 +30,4 @@ class Regularisation:
     def jitter(self, rows: TrainingSet) -> float:
         by_rows = (tuning.JITTER_ROWS / len(rows)) ** tuning.JITTER_DECAY
         by_noise = 1 if self.noise is None else min(self.noise, 1)
-        variance = by_noise * tuning.SMOOTHING_FACTOR**self.smoothing
-        return tuning.JITTER * self.spacing * by_rows * variance**0.5
+        return tuning.JITTER * self.spacing * by_rows * by_noise**0.5
