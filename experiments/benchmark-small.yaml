@@ -8,7 +8,10 @@ datasets:
   glass: {path: ../benchmarks/data/Glass.csv}
   sonar: {path: ../benchmarks/data/Sonar.csv}
   vehicle: {path: ../benchmarks/data/Vehicle.csv}
-  votes: {path: ../benchmarks/data/HouseVotes84.csv, target: Class, set: {methods.nsvn.raw: true}}
+  votes:
+    path: ../benchmarks/data/HouseVotes84.csv
+    target: Class
+    set: {methods.nsvn.raw: true, methods.no-kernel-ridge.raw: true, methods.no-jitter.raw: true}
   vowel: {path: ../benchmarks/data/Vowel.csv, columns: {V1: ignore}}
 methods:
   svc:
@@ -16,3 +19,5 @@ methods:
     sweep: {C: [1, 10, 100], gamma: [0.1, 0.4, 1.6, 6.4]}
     refit: true
   nsvn: {model: nsvn_cli.NSVNClassifier, refit: true}
+  no-kernel-ridge: {model: table_peers.NSVN, params: {constants: {MOST_KERNEL_ROWS: 0}}, refit: true}
+  no-jitter: {model: table_peers.NSVN, params: {constants: {JITTER: 0}}, refit: true}

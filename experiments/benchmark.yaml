@@ -24,14 +24,7 @@ methods:  # refit: on the training and validation rows together
     sweep: {C: [1, 10, 100], gamma: [0.1, 0.4, 1.6, 6.4]}  # γ × the number of columns
     refit: true
   nsvn: {model: nsvn_cli.NSVNClassifier, refit: true}
-  best-svc:  # its best shot at accuracy, which is not timed: both scalings, and a wider grid
-    model: [peers.Scaler, peers.IntelSVC]
-    sweep:
-      scaler__ours: [false, true]
-      intelsvc__C: [0.1, 1, 10, 100, 1000]
-      intelsvc__gamma: [0.025, 0.1, 0.4, 1.6, 6.4, 25.6]
-    refit: true
-    datasets: [banana, phoneme, spambase, ringnorm, splice, twonorm]  # the larger ones take long
+  best-svc: {model: best_svc.BestSVC, inherit: {C: svc, gamma: svc}, refit: true}  # not timed
   sklearn-svc:  # the same machine in scikit-learn, for its time to predict
     model: peers.SVC
     inherit: {C: svc, gamma: svc}

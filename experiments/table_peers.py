@@ -6,6 +6,7 @@ LightGBM is optional: it is imported when one of its models is fitted.
 import os
 import warnings
 from typing import Any
+from unittest.mock import patch
 
 import numpy as np
 from sklearn.base import BaseEstimator
@@ -18,6 +19,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, QuantileTransformer
 
 from nsvn_cli import NSVNClassifier, NSVNRegressor
+from nsvn_cli.models import tuning
 
 LEAF_BYTES = 8  # tighter than LightGBM's exporters pack a leaf and its split
 WEIGHT_BYTES = 2  # the MLP is counted as if half precision cost it nothing
@@ -57,9 +59,18 @@ class _Peer(BaseEstimator):
 
 
 class NSVN(_Peer):
+    """`constants` replace those of `tuning`, to show what a step earns."""
+
+    def __init__(
+        self, max_bytes: int | None = None, random_state: Any = None, constants: Any = None
+    ) -> None:
+        super().__init__(max_bytes, random_state)
+        self.constants = constants
+
     def _fitted(self, X: Any, y: Any) -> tuple[Any, int]:
         kind = NSVNClassifier if self.classifies_ else NSVNRegressor
-        model = kind(max_bytes=self.max_bytes, random_state=self.random_state).fit(X, y)
+        with patch.dict(vars(tuning), self.constants or {}):
+            model = kind(max_bytes=self.max_bytes, random_state=self.random_state).fit(X, y)
         self.support_vectors_ = model.support_vectors_
         return model, model.n_bytes_
 
