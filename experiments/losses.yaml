@@ -3,6 +3,7 @@
 # each loss chooses its own.
 title: The losses under label noise
 repeats: 30
+copies: anywhere  # equal rows may fall on both sides of a split, as in the paper
 datasets:
   noise-0:  {title: No noise,  source: breast-cancer, split: &split [200, 200, 283]}
   noise-10: {title: 10% noise, source: breast-cancer, split: *split, label_noise: 0.1}

@@ -1,6 +1,7 @@
 # The paper's second experiment: a similarity that is learned, and is not even symmetric.
 title: The MLP similarity on breast cancer
 repeats: 30
+copies: anywhere  # equal rows may fall on both sides of a split, as in the paper
 datasets:
   breast-cancer: {title: Breast Cancer, split: [200, 200, 283]}
 methods:

@@ -1,6 +1,7 @@
 # The paper's open question: does it matter how the supports are chosen? Each choice gets ten.
 title: Four ways to choose 10 supports
 repeats: 30
+copies: anywhere  # equal rows may fall on both sides of a split, as in the paper
 datasets:
   breast-cancer: {title: Breast Cancer, split: [200, 200, 283]}
   ionosphere: {title: Ionosphere, split: [100, 100, 151], standardize: false}

@@ -3,6 +3,7 @@
 title: Table 1 of Vincent & Bengio (2000)
 seed: 0
 repeats: 30  # random splits; the paper has one
+copies: anywhere  # equal rows may fall on both sides of a split, as in the paper
 
 methods:  # each keeps the point of its sweep with the lowest validation error, then the fewest supports
   svm:

@@ -11,6 +11,7 @@ __version__ = "0.2.0.dev0"
 _HOMES = {
     "NSVNClassifier": "estimators",
     "NSVNRegressor": "estimators",
+    "compress": "estimators.compress",
     "Network": "models.network",
     "SVM": "models.svm",
     "Kernel": "models.kernels.base",

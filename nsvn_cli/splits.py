@@ -7,6 +7,7 @@ from numpy.random import Generator
 
 from nsvn_cli.arrays import Array
 from nsvn_cli.errors import NSVNError
+from nsvn_cli.ties import NO_TIES, Ties
 
 
 def sizes(split: Sequence[float], rows: int) -> list[int]:
@@ -27,32 +28,36 @@ def split(
     counts: Sequence[int],
     rng: Generator | None,
     strata: Array | None = None,
-    groups: Array | None = None,
+    ties: Ties = NO_TIES,
 ) -> list[Array]:
-    """The row numbers of each part: in file order without `rng`, else by group or by stratum."""
+    """The row numbers of each part: in file order without `rng`, else by time or by stratum."""
     if rng is None:
         return _cut(np.arange(rows), counts)
-    if groups is not None:
-        return _by_group(groups, counts, rng)
-    return _stratified(np.zeros(rows, int) if strata is None else strata, counts, rng)
+    strata = np.zeros(rows, int) if strata is None else strata
+    if not ties:
+        return _cut(_interleaved(strata, rng), counts)
+    _, first, codes, size = np.unique(ties.units, True, True, True)
+    if ties.times is None:
+        order = _interleaved(strata[first], rng)
+    else:
+        order = (np.bincount(codes, ties.times.argsort().argsort()) / size).argsort()
+    return _whole(codes, size, order, counts)
 
 
-def _stratified(strata: Array, counts: Sequence[int], rng: Generator) -> list[Array]:
-    """Each stratum is spread evenly over the parts, and has a row in the first."""
+def _interleaved(strata: Array, rng: Generator) -> Array:
+    """An order in which each stratum is spread evenly, and has a member at the start."""
     order = np.lexsort((rng.random(len(strata)), strata))
     size = np.bincount(strata)
     rank = np.arange(len(order)) - (np.cumsum(size) - size)[strata[order]]
     position = (rank + rng.random(len(size))[strata[order]]) / size[strata[order]]
-    return _cut(order[np.argsort(np.where(rank, position, -1), kind="stable")], counts)
+    return order[np.argsort(np.where(rank, position, -1), kind="stable")]
 
 
-def _by_group(groups: Array, counts: Sequence[int], rng: Generator) -> list[Array]:
-    """Whole groups, in parts as near to the counts as the groups allow."""
-    _, codes, size = np.unique(groups, return_inverse=True, return_counts=True)
+def _whole(codes: Array, size: Array, order: Array, counts: Sequence[int]) -> list[Array]:
+    """Whole groups in this order, in parts as near to the counts as the groups allow."""
     wanted = np.flatnonzero(counts)
     if len(size) < len(wanted):
-        raise NSVNError(f"{len(size)} groups cannot fill {len(wanted)} parts")
-    order = rng.permutation(len(size))
+        raise NSVNError(f"{len(size)} groups of rows cannot fill {len(wanted)} parts")
     ends = np.searchsorted(np.cumsum(size[order]) - size[order] / 2, np.cumsum(counts)[wanted])
     part, start = np.full(len(size), -1), 0
     for done, (number, end) in enumerate(zip(wanted, ends), 1):

@@ -4,6 +4,7 @@
 """
 
 from dataclasses import dataclass
+from math import log
 from typing import Literal
 
 import numpy as np
@@ -33,12 +34,26 @@ class Decision:
     classes: Array | None = None  # None for regression
     logit_scale: float = 1.0  # scores × this are log-odds
     limits: tuple[float, float] | None = None  # of a regression's predictions
+    positive: int = 1  # of two classes, the one that is looked for
+    threshold: float | None = None  # the probability above which that one is predicted
+
+    @property
+    def cut(self) -> float:
+        """For two classes, the score above which the second is predicted."""
+        if self.threshold is None:
+            return 0.0
+        odds = log(self.threshold / (1 - self.threshold))
+        return (odds if self.positive else -odds) / self.logit_scale
 
     def __call__(self, scores: Array) -> Array:
         """The class code or the value of each row."""
         if self.classes is None:
             return scores[:, 0] if self.limits is None else scores[:, 0].clip(*self.limits)
-        return (scores[:, 0] > 0).astype(np.intp) if scores.shape[1] == 1 else scores.argmax(axis=1)
+        return (
+            (scores[:, 0] > self.cut).astype(np.intp)
+            if scores.shape[1] == 1
+            else scores.argmax(axis=1)
+        )
 
     def labels(self, scores: Array) -> Array:
         return self(scores) if self.classes is None else self.classes[self(scores)]

@@ -15,6 +15,7 @@ from click.testing import CliRunner
 from hypothesis import HealthCheck, settings
 
 from nsvn_cli.cli import main
+from nsvn_cli.predictor.training import assess
 from nsvn_cli.runner.execution import workers
 from nsvn_cli.runner.execution.guard import run_job
 from nsvn_cli.runner.spec import plugins
@@ -31,6 +32,7 @@ def sandbox(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("NSVN_DATA_DIR", str(tmp_path / "cache"))
     monkeypatch.setenv("NSVN_OFFLINE", "1")
+    monkeypatch.setattr(assess, "CROSS_VALIDATED_ROWS", 0)  # one measuring fit in place of five
     yield
     for name in plugins._IMPORTER.sources:  # the test's own modules
         sys.modules.pop(name, None)

@@ -3,7 +3,6 @@ from pathlib import Path
 import click
 
 from nsvn_cli.cli.terminal import FILE, output, refuse_overwrite, set_option, split_settings, tell
-from nsvn_cli.errors import listing
 from nsvn_cli.files import INERT_NOTICE
 
 
@@ -12,6 +11,7 @@ from nsvn_cli.files import INERT_NOTICE
 @click.argument("data", type=click.Path(dir_okay=False, allow_dash=True, path_type=Path))
 @click.option("--out", type=FILE, help="Write to this file.  [default: standard output]")
 @click.option("--proba", is_flag=True, help="Add each class's probability.")
+@click.option("--why", is_flag=True, help="Add the three columns that moved each prediction most.")
 @click.option(
     "--keep",
     multiple=True,
@@ -24,6 +24,7 @@ def predict(
     data: Path,
     out: Path | None,
     proba: bool,
+    why: bool,
     keep: tuple[str, ...],
     assignments: tuple[str, ...],
 ) -> None:
@@ -33,20 +34,17 @@ def predict(
     """
     from nsvn_cli.predictor.modelfile import load_model
     from nsvn_cli.predictor.stream import Predictions
-    from nsvn_cli.tables.encoder import surprise_lines
 
     refuse_overwrite(out, model, data)
     options, _ = split_settings(assignments, [], without=["target", "task", "columns"])
     predictor = load_model(model)
-    tally = Predictions(predictor, proba, keep)
+    tally = Predictions(predictor, proba, why, keep)
     with output(out) as stream:
         for piece in tally.csv(data, options):
             stream.write(piece)
 
-    for line in surprise_lines(tally.surprises):
+    for line in tally.notes():
         tell(line)
-    if tally.new_labels:
-        tell(f"Labels not seen in training, counted as errors: {listing(sorted(tally.new_labels))}")
     if tally.escaped:
         tell(f"Warning: {INERT_NOTICE}")
     if tally.unscored:
@@ -54,4 +52,4 @@ def predict(
     elif rows := tally.score.rows:
         value = tally.score.value
         score = f"RMSE {value:.4g}" if predictor.classes is None else f"Error {value:.2%}"
-        tell(f"{score} on {rows:,} rows")
+        tell(f"{score} on {rows:,.0f} rows")

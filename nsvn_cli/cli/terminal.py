@@ -69,6 +69,14 @@ def output(path: Path | None) -> Iterator[BinaryIO]:
             yield stream
 
 
+def read_options(values: dict[str, Any]) -> "ReadOptions":
+    from nsvn_cli.runner.spec.document import Document
+    from nsvn_cli.runner.spec.schema import validate
+    from nsvn_cli.tables.raw import ReadOptions
+
+    return validate(ReadOptions, Document("its settings", values))
+
+
 def split_settings(
     assignments: Sequence[str], own: Sequence[str], without: Sequence[str] = ()
 ) -> tuple["ReadOptions", dict[str, Any]]:

@@ -2,28 +2,20 @@ import os
 import re
 from dataclasses import replace
 from decimal import Decimal
-from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
-from nsvn_cli.cli.summary import show, show_progress
+from nsvn_cli.cli.sections import as_text
 from nsvn_cli.cli.terminal import (
     FILE,
+    read_options,
     refuse_overwrite,
     set_option,
     split_settings,
     tell,
 )
 from nsvn_cli.errors import NSVNError, at
-from nsvn_cli.settings import require_count
-
-if TYPE_CHECKING:
-    from nsvn_cli.models.fitting.fit import Curve
-    from nsvn_cli.predictor.predictor import Predictor
-    from nsvn_cli.tables.encoder import Encoder
-    from nsvn_cli.tables.table import Dataset
 
 
 def _bytes(ctx: click.Context, param: click.Parameter, text: str | None) -> int | None:
@@ -45,76 +37,73 @@ def _bytes(ctx: click.Context, param: click.Parameter, text: str | None) -> int 
     "--test",
     type=FILE,
     metavar="DATA",
-    help="Measure the model on this file.  [default: on a fifth of DATA]",
+    help="Measure the model on this file.  [default: on held-out rows of DATA]",
 )
 @click.option(
     "--out", type=FILE, metavar="MODEL", help="[default: DATA's name with .nsvn, in this folder]"
 )
 @click.option("--size", callback=_bytes, help="The most that the model may take, such as 4kB.")
-@set_option("m=30, class_weight=balanced, task=regression or columns.zip=category")
+@click.option("--time", metavar="COLUMN", help="Hold out the latest rows by this date or number.")
+@click.option("--group", metavar="COLUMN", help="Hold out whole groups, such as patients.")
+@click.option("--weight", metavar="COLUMN", help="Count each row so many times.")
+@click.option(
+    "--like", type=FILE, metavar="MODEL", help="Take this model's target, columns and settings."
+)
+@set_option("threshold.recall=0.8, m=30, task=regression or columns.zip=category")
 def train(
     data: Path,
     target: str | None,
     test: Path | None,
     out: Path | None,
     size: int | None,
+    like: Path | None,
     assignments: tuple[str, ...],
+    **roles: str | None,
 ) -> None:
     """Train on all the rows of DATA, and save the model with its preprocessing.
 
     DATA is CSV, TSV, xlsx, Parquet, Feather, JSON lines, ARFF or LIBSVM, compressed or not.
     """
-    from nsvn_cli.models.fitting.recipe import DEFAULTS, Recipe
-    from nsvn_cli.predictor.assess import assess
-    from nsvn_cli.predictor.fit import fit_predictor, learn_encoder, set_aside
-    from nsvn_cli.predictor.modelfile import save_model
-    from nsvn_cli.tables.load import read_dataset, read_like
+    from nsvn_cli.predictor.modelfile import load_model, save_model
+    from nsvn_cli.predictor.training.fit import SETTINGS
+    from nsvn_cli.predictor.training.request import LASTING, Request
+    from nsvn_cli.report.model.scores import number
+    from nsvn_cli.report.model.sections import trained
     from nsvn_cli.tables.readers.packing import unpacked_name
-    from nsvn_cli.tables.table import column_name
+    from nsvn_cli.tables.roles import Roles
 
     source = _short_name(data)
     out = out or _default_out(Path(unpacked_name(data)).stem, source)
     refuse_overwrite(out, data, test)
-    options, settings = split_settings(assignments, [*DEFAULTS, "seed"])
-    options = replace(options, target=target or options.target)
+    options, settings = split_settings(assignments, [*SETTINGS, "seed"])
     settings |= {"max_bytes": size} if size else {}
-    if seed := settings.pop("seed", 0):
-        require_count("seed", seed, 2**32 - 1)
-    if options.task == "novelty":
-        raise NSVNError("train makes classifiers and regressors: detect novelty with `nsvn run`")
+    request = Request(replace(options, target=target or options.target), Roles(**roles), settings)
+    if like:
+        model = load_model(like)
+        with at(like):
+            stored = model.card.settings if model.card else {}
+            request = request.like(
+                model, read_options({k: stored[k] for k in LASTING if k in stored})
+            )
+        if not stored:
+            tell(f"{like} is of format 1, which records its columns but not its settings")
 
     tell(f"Reading {data}")
-    with at(data):
-        dataset = read_dataset(data, options)
-        dataset.require_learnable_target()
-    recipe = Recipe.of(settings, "classification" if dataset.classes else "regression")
+    dataset = request.read(data)
+    metric, title = ("error", "error") if dataset.classes else ("rmse", "RMSE")
 
-    forced = {column_name(key, dataset.schema.names) for key in options.columns}
-    progress = partial(show_progress, recipe.regression)
+    def progress(done: str, error: float | None) -> None:
+        tell(f"  {done}" + ("" if error is None else f": held-out {title} {number(metric, error)}"))
 
-    def fit(
-        rows: "Dataset", purpose: str, encoder: "Encoder | None" = None
-    ) -> tuple["Predictor", "Curve"]:
-        tell(f"Training on {len(rows):,} rows, {purpose}")
-        with at(data):
-            encoder = encoder or learn_encoder(rows, recipe, len(dataset), forced)
-            return fit_predictor(rows, encoder, recipe, seed or 0, progress=progress)
+    def announce(rows: int, purpose: str) -> None:
+        tell(f"Training on {rows:,} rows, {purpose}")
 
-    with at(data):
-        encoder = learn_encoder(dataset, recipe, len(dataset), forced)
-    if test:
-        with at(test):  # it needs only the columns that the model uses
-            unseen = read_like(test, options, dataset, encoder.columns)
-        predictor, curve = fit(dataset, "to save", encoder)
-        assessment = assess(predictor, dataset, unseen)
-    else:
-        with at(data):
-            seen, unseen = set_aside(dataset, seed or 0)
-        assessment = assess(fit(seen, "to measure")[0], seen, unseen)
-        predictor, curve = fit(dataset, "to save", encoder)
+    predictor, notes = request.train(
+        dataset, (test, _short_name(test)) if test else None, announce, progress
+    )
     save_model(replace(predictor, source=source), out)
-    notes = (*dataset.notes, *(unseen.notes if test else ()))
-    show(dataset, notes, predictor, curve, assessment, test, out)
+    file = f"{out} (a file of {out.stat().st_size / 1000:,.1f} kB)"
+    click.echo(as_text(trained(predictor, notes, dataset.left_out, file)), nl=False)
 
 
 def _short_name(data: Path) -> str:

@@ -7,8 +7,8 @@ from numpy.random import Generator
 
 from nsvn_cli.arrays import Array, blocks
 from nsvn_cli.errors import NSVNError
-from nsvn_cli.models import tuning
 from nsvn_cli.targets import Decision
+from nsvn_cli.ties import recur_by_chance
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +35,14 @@ class TrainingSet:
     def y(self) -> Array:
         """Values, or class codes."""
         return Decision(self.classes)(self.targets)
+
+    @property
+    def base(self) -> Array:
+        """The best constant scores: the mean, or the log-odds of the classes."""
+        if self.regression:
+            return self.weights @ self.targets
+        share = np.clip(self.weights @ (self.targets > 0), 1e-12, 1 - 1e-12)
+        return np.log(share / (1 - share) if len(share) == 1 else share)
 
     def inputs_at(self, indices: Array) -> Array:
         """The rows of X that have these numbers in the caller's data."""
@@ -77,15 +85,12 @@ def distinct(X: Array, y: Array, weights: Array) -> tuple[Array, Array]:
 
 
 def copies(X: Array, index: Array, counts: Array) -> Array:
-    """How many times to train on each distinct row: once, unless the inputs can take so few values
-    that rows recur by chance.
+    """How many times to train on each distinct row: once, unless rows recur by chance.
 
-    A repeat is then a new observation, and new rows will be repeats too. Holding out distinct rows
-    would ask for guesses at cases that the model will have seen.
+    New rows will then be repeats too, and holding out distinct rows would ask for guesses at cases
+    that the model will have seen.
     """
-    once = np.ones(len(index), int)
-    if counts.sum() < 2 * len(index) or np.abs(counts - counts.round()).max() > 1e-6:
-        return once
-    if any(len(np.unique(X[index, j])) > tuning.FEW_VALUES for j in range(X.shape[1])):
-        return once
+    whole = counts.max() > 1.5 and np.abs(counts - counts.round()).max() < 1e-6
+    if not (whole and recur_by_chance(X, index, counts)):
+        return np.ones(len(index), int)
     return np.ceil(counts.round() * min(1, 50_000 / counts.round().sum())).astype(int)

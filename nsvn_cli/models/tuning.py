@@ -7,6 +7,7 @@ n is the number of training rows, and d the number of columns.
 BATCH = 256
 STAGE_STEPS, STAGE_ROWS = 12, 15_000  # × √n, with n capped: the stages only have to rank the sizes
 FINAL_STEPS, FINAL_ROWS = 24, 1_000_000  # the same, for the chosen size
+THREADED_WEIGHTS = 30_000  # from which a step gains from threads
 RATE = 0.03  # the learning rate of a parameter that declares none
 BIAS_RATE, REGRESSION_BIAS_RATE = 0.1, 0.03
 ALPHA_RATE = 3  # × the bias's
@@ -39,7 +40,6 @@ STEEP_GAIN = 0.15  # the gain from the last doubling that takes growth past the 
 # A fine pattern can hide from a small network, so a plateau ends growth only from these sizes on.
 PLATEAU_SIZE, NO_SIGNAL_SIZE = 32, 128
 STANDARD_ERRORS = 0.5  # of the paired difference, within which two networks are as good
-FEW_VALUES = 32  # with no more in any column, rows recur by chance
 
 # The teacher
 FEWEST_TAUGHT_ROWS = 100
@@ -47,11 +47,13 @@ TRIAL_RATE, TRIAL_ROUNDS, TRIAL_PATIENCE = 0.2, 400, 10  # the quick trees, stop
 TREE_RATE, TREE_ROUNDS = 0.09, 2.6  # the final trees, on all the rows: × the trial's rounds
 TREE_COLUMNS = 0.6  # the share that each split may use
 MOST_TREE_ROWS, MOST_LINEAR_CELLS, MOST_DENSE_LEVELS = 100_000, 4_000_000, 600
+THREADED_TREE_CELLS = 2_000_000
 MOST_KERNEL_ROWS, KERNEL_GAMMAS = 1000, (0.2, 0.6, 1.8, 5.4)  # among the projected rows
 # Trees cost outputs × columns. Beyond these, as on pixels, they are not tried.
 MOST_TREE_OUTPUTS, MOST_TREE_WIDTH = 12, 500
 TEACHER_SHARES = {"trees": 0.65, "network": 0.25, "linear": 0.1, "kernel": 0.8}
 TEACHER_PRIOR = 10  # on those shares, ÷ held-out rows
+LATEST_WORTH = 10  # the latest rows share their drift, so they count as so many
 # A teacher needs a member besides the network with at most this share of its loss, by whether it
 # is linear or the network is large. The mix must gain a share of that loss, and a share of the
 # loss with no supports.

@@ -31,6 +31,8 @@ def from_format_1(old: dict[str, Any]) -> dict[str, Any]:
         "logit_scale": weights.pop("odds"),
         "weights": weights,
         "limits": None,
+        "positive": 1,
+        "threshold": None,
         "bits": {},
         "lookup": False,
         **_columns(old["encoder"], old["inputs"], old["classes"]),

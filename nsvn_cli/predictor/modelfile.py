@@ -32,7 +32,7 @@ from nsvn_cli.targets import Decision
 FORMAT = 2
 MAX_BYTES = 2**30  # unpacked
 _MAX_DOCUMENT = 2**25
-_DOCUMENT = "model.json"
+_DOCUMENT, _CARD = "model.json", "card.json"
 _DTYPES, _NARROW = ("<f4", "<f8", "<i8"), ("<f2", "<f4")
 _PARTS = (
     {"identity": Identity, "curves": Curves, "gaussian": Gaussian, "scaling": Scaling}
@@ -82,6 +82,8 @@ def save_model(model: Any, path: str | PathLike[str]) -> None:
         "classes": None if predictor.classes is None else predictor.classes.tolist(),
         "logit_scale": network.decision.logit_scale,
         "limits": network.decision.limits,
+        "positive": network.decision.positive,
+        "threshold": network.decision.threshold,
         "bits": network.bits,
         "lookup": encoder.lookup,
         "source": predictor.source,
@@ -94,6 +96,7 @@ def save_model(model: Any, path: str | PathLike[str]) -> None:
         "left_out": list(encoder.left_out.items()),  # as pairs, since a name could be "$array"
     }
     text = json.dumps(document, default=store).encode()
+    arrays |= {_CARD: predictor.card_text.encode()} if predictor.card_text else {}
     if len(text) > _MAX_DOCUMENT or len(text) + sum(map(len, arrays.values())) > MAX_BYTES:
         raise NSVNError(f"the model is larger than {MAX_BYTES:,} bytes, which is the limit")
     with replacing(Path(path)) as stream, zipfile.ZipFile(stream, "w") as archive:
@@ -142,6 +145,7 @@ def _document(archive: zipfile.ZipFile) -> dict[str, Any]:
     if (version := json.loads(text)["nsvn_model_format"]) > FORMAT:
         raise NSVNError("this model is from a newer nsvn: upgrade nsvn to open it")
     document = json.loads(text, object_hook=array)
+    document["card"] = read(_CARD).decode() if _CARD in unread else None
     return from_format_1(document) if version == 1 else document
 
 
@@ -178,7 +182,11 @@ def _restore(document: dict[str, Any], own: Any) -> Predictor:
         _part(document["kernel"], Kernel, own),
         **document["weights"],
         decision=Decision(
-            None if classes is None else np.array(classes), document["logit_scale"], limits
+            None if classes is None else np.array(classes),
+            document["logit_scale"],
+            limits,
+            [0, 1].index(document["positive"]),
+            document["threshold"],
         ),
         bits={name: int(bits) for name, bits in document["bits"].items()},
         scaling=None if document["scaling"] is None else _part(document["scaling"], Scaling),
@@ -192,7 +200,7 @@ def _restore(document: dict[str, Any], own: Any) -> Predictor:
         bool(document["lookup"]),
     )
     schema = Schema(document["names"], document["named"], _column(document["target"]))
-    return Predictor(network, encoder, schema, document["source"])
+    return Predictor(network, encoder, schema, document["source"], document["card"])
 
 
 def _described(column: Column) -> dict[str, Any]:
@@ -247,6 +255,7 @@ def _checked(predictor: Predictor) -> Predictor:
             classes is None or (classes.ndim == 1 < len(classes) and classes.dtype.kind in "biufU")
         )
         and 0 < network.decision.logit_scale < np.inf
+        and (network.decision.threshold is None or 0 < network.decision.threshold < 1)
     ):
         raise ValueError("the parts do not fit")
 

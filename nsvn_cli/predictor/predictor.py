@@ -1,7 +1,8 @@
 """A fitted network with everything that is needed to read its inputs."""
 
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,8 @@ from nsvn_cli.arrays import Array, blocks, thinning
 from nsvn_cli.errors import NSVNError, NSVNWarning
 from nsvn_cli.metrics import METRICS, evaluate
 from nsvn_cli.models.network import Network
+from nsvn_cli.predictor.card import Card, read_card
+from nsvn_cli.predictor.explain import contributions, toward_prediction
 from nsvn_cli.tables.columns import LOST_IN_PANDAS, Category
 from nsvn_cli.tables.encoder import Encoder, Surprises, surprise_lines
 from nsvn_cli.tables.frames import raw_table, read_frame
@@ -28,6 +31,7 @@ class Predictor:
     encoder: Encoder
     schema: Schema
     source: str | None = None  # the file that it was trained on
+    card_text: str | None = None  # read only if it is needed
 
     def predict(self, X: Any) -> Array:
         """A label or a value for each row."""
@@ -41,6 +45,11 @@ class Predictor:
         """f(x): one value a row, or with more than two classes one for each."""
         scores = self._scores(X)
         return scores[:, 0] if scores.shape[1] == 1 else scores
+
+    def explain(self, X: Any) -> dict[str, Array]:
+        """By column: how far it moves each row's value, or the log-odds of its predicted class."""
+        table = self._table(X)
+        return dict(zip(table.names, self.contributions(table, self.scores(table)).T))
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The accuracy or R², on the rows that have a target."""
@@ -66,12 +75,52 @@ class Predictor:
         parts = blocks(len(table), self.encoder.width, cells=2**20)
         return np.concatenate([self.network.scores(self.encoder(table[rows])) for rows in parts])
 
+    def contributions(self, table: Table, scores: Array) -> Array:
+        toward = toward_prediction(self.network, scores)
+        return contributions(self.network, self.encoder, table.values, self._typical, toward)
+
+    @cached_property
+    def card(self) -> Card | None:
+        """A file of format 1 has none."""
+        return (
+            None
+            if self.card_text is None
+            else read_card(self.card_text, self.network, self.encoder)
+        )
+
+    @cached_property
+    def _typical(self) -> Array:
+        if card := self.card:
+            return np.array([profile.typical for profile in card.profiles])
+        located = (
+            self.network.support_vectors
+            if len(self.network.supports)
+            else np.zeros((1, self.encoder.width))
+        )
+        return self.encoder.decode(np.median(located, axis=0, keepdims=True))[0]
+
+    def deciding(self, positive: int, threshold: float | None) -> "Predictor":
+        decision = replace(self.network.decision, positive=positive, threshold=threshold)
+        return replace(self, network=replace(self.network, decision=decision))
+
+    def operating_point(self) -> dict[str, Any]:
+        """For two classes: the label that is looked for, and the probability that it needs."""
+        labels, own = getattr(self.schema.target, "values", ()), self.network.decision
+        return (
+            {"positive": labels[own.positive], "threshold": own.threshold or 0.5}
+            if len(labels) == 2
+            else {}
+        )
+
     def _scores(self, X: Any) -> Array:
+        return self.scores(self._table(X))
+
+    def _table(self, X: Any) -> Table:
         columns = self.encoder.columns
         if self.encoder.takes_as_is(X) and len(self.schema.inputs) == len(columns):
             table = Table(columns, X.astype(float, copy=False))
             if len(X) > 1000 and not self._notable(table[thinning(len(X), 200)]):
-                return self.scores(table)
+                return table
         else:
             table = read_frame(X, self.schema, columns)
         if surprises := self._notable(table):
@@ -81,8 +130,8 @@ class Predictor:
                 if ("empty", own.name) in surprises
                 for text in sorted(LOST_IN_PANDAS.intersection(own.values))
             ]
-            warnings.warn("; ".join(lines), NSVNWarning, stacklevel=3)
-        return self.scores(table)
+            warnings.warn("; ".join(lines), NSVNWarning, stacklevel=4)
+        return table
 
     def _notable(self, table: Table) -> Surprises:
         """Any new rows have a few numbers beyond the training range, which is no news."""

@@ -1,44 +1,25 @@
-"""The plots. Methods differ by marker as well as by colour, from Okabe and Ito's palette."""
+"""The plots. Methods differ by marker as well as by colour."""
 
-import io
-import warnings
 from collections.abc import Callable
 from itertools import cycle
-from typing import Any
 
 import numpy as np
-from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
 
 from nsvn_cli.errors import NSVNError
+from nsvn_cli.report.figures import COLOURS, log_x, rendered
 from nsvn_cli.report.summary import Row, Spread, Summary, numeric
 from nsvn_cli.report.tables import dataset_title, setting
 from nsvn_cli.runner.results import Record
 
-COLOURS = ["#D55E00", "#0072B2", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000"]
-STYLE: Any = {
-    "text.parse_math": False,  # names stay text
-    "font.size": 9,
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "axes.titlesize": 10,
-    "svg.fonttype": "none",
-    "svg.hashsalt": "nsvn",
-    "pdf.fonttype": 42,
-}
 _MOST_PANELS = 48
 
 
 def draw(summary: Summary, plot: str, form: str) -> bytes:
     """One of `PLOTS` as "svg", "pdf" or "png"."""
-    with rc_context(STYLE), warnings.catch_warnings(action="ignore", category=UserWarning):
-        stream = io.BytesIO()
-        undated = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}.get(form)
-        PLOTS[plot](summary).savefig(stream, format=form, dpi=150, metadata=undated)
-        return stream.getvalue()
+    return rendered(lambda: PLOTS[plot](summary), form)
 
 
 def supports(summary: Summary) -> Figure:
@@ -67,7 +48,7 @@ def supports(summary: Summary) -> Figure:
             if {"n_support", f"test_{row.metric_name}"} <= paper.keys():
                 at = max(paper["n_support"], 1), _unit(row) * paper[f"test_{row.metric_name}"]
                 axes.plot(*at, "*", color=colour, markersize=12, markerfacecolor="white", zorder=4)
-        _log_x(axes)
+        log_x(axes)
         axes.set(title=dataset_title(row), xlabel="support vectors", ylabel=f"test {_label(row)}")
     counted = {row.method["title"] for row in summary.rows if row.n_support is not None}
     legend = {
@@ -95,7 +76,7 @@ def sweeps(summary: Summary) -> Figure:
         if not numeric(values):
             axes.set_xticks(x, [setting(value)[:24] for value in values], rotation=20, ha="right")
         elif values and 0 < 10 * min(values) <= max(values):
-            _log_x(axes)
+            log_x(axes)
         axes.set(
             title=f"{dataset_title(row)}: {row.method['title']}", xlabel=name, ylabel=_label(row)
         )
@@ -187,16 +168,6 @@ def _band(
     axes.fill_between(
         at, np.maximum(mean - sd, 0), mean + sd, color=colour, alpha=0.13, linewidth=0
     )
-
-
-def _log_x(axes: Axes) -> None:
-    axes.set_xscale("log")
-    low, high = axes.get_xlim()
-    axes.xaxis.set_major_locator(
-        LogLocator(subs=(1,) if high > 300 * low else (1, 2, 5) if high < 60 * low else (1, 3))
-    )
-    axes.xaxis.set_minor_locator(NullLocator())
-    axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
 
 
 def _with_legend(figure: Figure, entries: dict[str, Line2D]) -> Figure:

@@ -172,6 +172,19 @@ class Category(Column):
             return code
         return self._meanings.get(labels.meaning(text, self._boolean), UNSEEN)
 
+    def read_plain(self, cells: Cells) -> Array | None:
+        if (
+            not isinstance(cells, raw.Coded)
+            or len(cells.values) > len(cells)
+            or set(map(type, cells.values)) != {str}
+        ):
+            return None
+        known = self._codes
+        codes = [
+            known[own] if own in known else self.value(own.strip()) for own in (*cells.values, "")
+        ]
+        return np.array(codes, float).take(cells.codes)
+
     def is_gap(self, text: str) -> bool:
         if text in ("", "?") or text in self.missing:
             return True

@@ -83,7 +83,8 @@ def cycles_in(seconds: Array) -> tuple[str, ...]:
     return tuple(
         name
         for name, (period, step) in CYCLES.items()
-        if np.ptp(seconds) >= 0.85 * period and np.ptp(phase(seconds, period, step)) > 0
+        if np.ptp(seconds) >= 0.85 * period > np.diff(np.unique(seconds)).min(initial=np.inf)
+        and np.ptp(phase(seconds, period, step)) > 0
     )
 
 

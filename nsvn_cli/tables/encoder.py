@@ -40,10 +40,11 @@ class Encoder:
         file_rows: int,
         forced: Collection[str] = (),
         lookup: bool = False,
+        select: bool = True,
     ) -> "Encoder":
         """`table` holds the training rows in file order. No `forced` column is taken for an id."""
         columns = fitted(table)
-        left_out = useless(table, columns, file_rows, forced)
+        left_out = useless(table, columns, file_rows, forced) if select else {}
         if len(left_out) == len(columns):  # with nothing else, a counter must be what is meant
             left_out = useless(
                 table, columns, file_rows, [c.name for c in columns if c.kind == "number"]
@@ -108,9 +109,17 @@ class Encoder:
             np.array([len(c.values) for c in self.of_kind(Category)], int) if self.lookup else None
         )
 
+    @cached_property
+    def sources(self) -> Array:
+        """For each column of the matrix, the table's column that it comes from."""
+        own = self.layout
+        flags, cycles = own.quantities[own.flagged], np.tile(own.quantities[own.cyclic], 2)
+        rest = (cycles, own.categories) if self.lookup else (own.owner, cycles)
+        return np.concatenate([own.quantities, flags, *rest])
+
     def __call__(self, table: Table) -> Array:
         values, own = table.described_by(self.columns), self.layout
-        numbers = values.take(own.quantities, axis=1) if len(own.categories) else values
+        numbers = _taken(values, own.quantities) if len(own.categories) else values
         gaps = np.isnan(numbers)
         if np.count_nonzero(gaps):
             if (refused := gaps.any(axis=0) & np.isnan(own.fill)).any():
@@ -120,14 +129,14 @@ class Encoder:
         # A later time counts as the last that training saw, and its cycles go on.
         parts = [np.minimum(np.maximum(numbers, own.low), own.high) if own.dated else numbers]
         if len(own.flagged):
-            parts.append(gaps.take(own.flagged, axis=1))
+            parts.append(_taken(gaps, own.flagged))
         if len(own.categories) and not self.lookup:
             parts.append(values.take(own.owner, axis=1) == own.level)
         if len(own.cyclic):
             angles = 2 * np.pi * phase(numbers.take(own.cyclic, axis=1), own.period, own.step)
             parts += np.sin(angles), np.cos(angles)
         if len(own.categories) and self.lookup:
-            parts.append(np.fmax(values.take(own.categories, axis=1), UNSEEN))
+            parts.append(np.fmax(_taken(values, own.categories), UNSEEN))
         X = np.concatenate(parts, axis=1) if parts[1:] else parts[0]
         return X if self.centre is None else (X - self.centre) * self.factor
 
@@ -184,17 +193,19 @@ class Encoder:
                 found.update({(what, column.name): count for column, count in counts if count})
         return found
 
-    def describe(self, also_left_out: dict[str, str]) -> list[str]:
+    def describe(self, also_left_out: dict[str, str], most: int = 30) -> list[str]:
         """How each column was read."""
         groups = {
             "numbers": [column.name for column in self.of_kind(Number)],
             "dates": [f"{c.name} ({', '.join(['time', *c.cycles])})" for c in self.of_kind(Date)],
             "categories": [f"{c.name} ({len(c.values)})" for c in self.of_kind(Category)],
         }
-        lines = [f"{kind} ({len(own)}): {listing(own, 30)}" for kind, own in groups.items() if own]
+        lines = [
+            f"{kind} ({len(own)}): {listing(own, most)}" for kind, own in groups.items() if own
+        ]
         if gapped := [column.name for column in self.of_kind(Quantity) if column.flagged]:
-            lines.append(f"with gaps, filled by the median and flagged: {listing(gapped, 30)}")
-        return lines + left_out_lines(self.left_out | also_left_out)
+            lines.append(f"with gaps, filled by the median and flagged: {listing(gapped, most)}")
+        return lines + left_out_lines(self.left_out | also_left_out, most)
 
     def _standardizing(self, X: Array, how: bool | str) -> "Encoder":
         low, high = X.min(axis=0), X.max(axis=0)
@@ -208,9 +219,14 @@ class Encoder:
         return replace(self, centre=centre, factor=1 / np.where(usable, spread, np.inf))
 
 
-def left_out_lines(left_out: dict[str, str]) -> list[str]:
+def _taken(values: Array, columns: Array) -> Array:
+    """In the order in memory that they have, which is several times quicker."""
+    return values.take(columns, axis=1) if values.flags.c_contiguous else values[:, columns]
+
+
+def left_out_lines(left_out: dict[str, str], most: int = 30) -> list[str]:
     return [
-        f"left out as {why}: {listing((name for name in left_out if left_out[name] == why), 30)}"
+        f"left out as {why}: {listing((name for name in left_out if left_out[name] == why), most)}"
         for why in dict.fromkeys(left_out.values())
     ]
 

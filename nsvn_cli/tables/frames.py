@@ -44,39 +44,45 @@ def read_frame(data: Any, schema: Schema, columns: Sequence[Column]) -> Table:
     """By the descriptions of the training data."""
     if isinstance(data, Mapping) and (row := _one_row(data, columns)) is not None:
         return row
-    plain, values = _plain_numbers(data, columns) if schema.named else ([], np.zeros(0))
-    if len(plain) == len(columns):
-        return Table(columns, values)
-    rest = sorted(set(range(len(columns))).difference(plain))
-    if plain:
-        data = {columns[j].name: data[columns[j].name] for j in rest}
+    if schema.named and (table := _typed(data, columns)) is not None:
+        return table
     unused = set(schema.names) - {column.name for column in columns} if schema.named else set()
     raw = raw_table(data, schema.named, unused)
-    table = next(matched(raw, schema, [columns[j] for j in rest], _NO_OPTIONS))[1]
-    found = np.empty((len(table), len(columns)), order="F")
-    found[:, rest] = table.values
-    if plain:
-        found[:, plain] = values
-    return Table(columns, found)
+    return next(matched(raw, schema, columns, _NO_OPTIONS))[1]
 
 
-def _plain_numbers(data: Any, columns: Sequence[Column]) -> tuple[list[int], Any]:
-    """The columns of a pandas frame that `Number.read` would leave as they are, and their values.
-    pandas takes as long to hand over one column as all of them."""
+def _typed(data: Any, columns: Sequence[Column]) -> Table | None:
+    """A pandas frame with these very names, and no text among its quantities, has nothing to match
+    or settle. None leaves it to the general path."""
     if not (hasattr(data, "iloc") and is_frame(data)):
-        return [], None
+        return None
     place = {name: j for j, name in enumerate(data.columns.tolist())}
     if len(place) < data.shape[1] or any(column.name not in place for column in columns):
-        return [], None
-    typed = [isinstance(own, np.dtype) and own.kind in "fiu" for own in data.dtypes.tolist()]
+        return None
+    kinds = [own.kind if isinstance(own, np.dtype) else "O" for own in data.dtypes.tolist()]
+    if any(kinds[place[c.name]] not in "fiubM" for c in columns if c.kind != "category"):
+        return None
     plain = [
         j
         for j, c in enumerate(columns)
-        if typed[place[c.name]] and c.kind == "number" and not c.missing
+        if c.kind == "number" and not c.missing and kinds[place[c.name]] in "fiu"
     ]
-    taken = [place[columns[j].name] for j in plain]
-    values = (data if taken == [*place.values()] else data.take(taken, axis=1)).to_numpy(float)
-    return ([], None) if np.isinf(values).any() else (plain, values)
+    taken, values = (
+        [place[columns[j].name] for j in plain],
+        np.empty((len(data), len(columns)), order="F"),
+    )
+    if (whole := taken == [*place.values()]) or len(taken) > 8:  # as quick as a few, one by one
+        numbers = (data if whole else data.take(taken, axis=1)).to_numpy(float)
+        if np.isinf(numbers).any():
+            return None
+        if len(plain) == len(columns):
+            return Table(columns, numbers)
+        values[:, plain] = numbers
+    else:
+        plain = []
+    for j in sorted(set(range(len(columns))).difference(plain)):
+        values[:, j] = columns[j].read(_cells(data[columns[j].name]))
+    return Table(columns, values)
 
 
 def raw_table(data: Any, by_name: bool = False, unused: Any = ()) -> RawTable:
@@ -131,7 +137,7 @@ def _cells(column: Any) -> Cells:
     if isinstance(dtype, np.dtype) and dtype.kind in "fiubMUT":
         return np.asarray(column)
     if hasattr(dtype, "ordered") and hasattr(column, "array"):
-        return Coded(column.array.codes, column.array.categories.tolist())
+        return Coded(column.array.codes, np.asarray(dtype.categories, object).tolist())
     if isinstance(column, Sequence):
         return column_of(column)
     import pyarrow as pa

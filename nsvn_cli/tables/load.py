@@ -1,8 +1,9 @@
 """From raw data to a `Dataset`, and from further files to rows that match it."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from nsvn_cli.tables.limits import within
 from nsvn_cli.tables.matching import matched
 from nsvn_cli.tables.raw import RawTable, ReadOptions
 from nsvn_cli.tables.readers.formats import open_table
+from nsvn_cli.tables.roles import weights_in
 from nsvn_cli.tables.table import Dataset, Schema, Table, column_name
 from nsvn_cli.tables.target import infer_target, read_target
 from nsvn_cli.tables.totals import TOTALS_NOTE, without_totals
@@ -22,8 +24,13 @@ from nsvn_cli.tables.totals import TOTALS_NOTE, without_totals
 Source = Path | bytes
 
 
-def read_dataset(source: Source, options: ReadOptions, more: Sequence[Source] = ()) -> Dataset:
-    """Read a file, with the rows of any `more` below it, and infer what `options` leave open."""
+def read_dataset(
+    source: Source, options: ReadOptions, more: Sequence[Source] = (), only: Collection[str] = ()
+) -> Dataset:
+    """Read a file, with the rows of any `more` below it, and infer what `options` leave open.
+
+    With `only`, any input that is not named there or in `options.columns` is ignored.
+    """
     expected = [str(name) for name in (options.target, *options.columns) if name is not None]
     blocks: list[Block] = []
     names: dict[str, object] = {}
@@ -41,7 +48,7 @@ def read_dataset(source: Source, options: ReadOptions, more: Sequence[Source] = 
         raise NSVNError("its files have different columns")
 
     def described(block: Block) -> tuple[Table, Array | None, Dataset]:
-        dataset = _described(raw, block, options)
+        dataset = _described(raw, block, options, only)
         return dataset.table, None if dataset.classes else dataset.y, dataset
 
     (*_, dataset), totals = without_totals(raw.join(blocks), described)
@@ -50,25 +57,36 @@ def read_dataset(source: Source, options: ReadOptions, more: Sequence[Source] = 
 
 
 def read_like(
-    source: Source, options: ReadOptions, like: Dataset, columns: Sequence[Column] | None = None
+    source: Source,
+    options: ReadOptions,
+    like: Dataset,
+    columns: Sequence[Column] | None = None,
+    weight: str | None = None,
 ) -> Dataset:
     """Read a second file of the same dataset, such as its test rows: all columns, or these."""
     columns, target = like.table.columns if columns is None else columns, like.target
     values: list[Array] = []
     truth: list[Array] = []
+    weights: list[Any] = []
     with open_table(source, options, like.schema.names) as raw:
         for block, table, own in matched(raw, like.schema, columns, options):
             if own is None:
                 raise NSVNError(f"the target column {target.name!r} is missing")
             own = replace(own, values=target.values) if isinstance(target, Category) else own  # type: ignore[call-arg]
             target, y = read_target(own, block[target.name], sum(map(len, truth)))
+            weights.append(weights_in(block, weight or raw.weight, sum(map(len, truth))))
             values.append(table.values)
             truth.append(y)
             within("cells", sum(part.size for part in values))
     if not values:
         raise NSVNError("the file has no rows of data")
     schema = replace(like.schema, target=target)
-    test = _labelled(Dataset(Table(columns, np.vstack(values)), np.concatenate(truth), schema))
+    test = Dataset(Table(columns, np.vstack(values)), np.concatenate(truth), schema)
+    test = _labelled(
+        test
+        if any(own is None for own in weights)
+        else replace(test, weights=np.concatenate(weights))
+    )
     if like.classes and test.classes and (new := test.classes[len(like.classes) :]):
         if test.y.min() >= len(like.classes):
             raise NSVNError(f"none of its labels occurs in training: {listing(new)}")
@@ -76,7 +94,7 @@ def read_like(
     return test
 
 
-def _described(raw: RawTable, block: Block, options: ReadOptions) -> Dataset:
+def _described(raw: RawTable, block: Block, options: ReadOptions, only: Collection[str]) -> Dataset:
     names = raw.names
     if raw.numbered:  # a sparse file shows its columns only as it is read
         names = sorted(block, key=lambda name: int(name) if name.isdigit() else -1)
@@ -93,11 +111,14 @@ def _described(raw: RawTable, block: Block, options: ReadOptions) -> Dataset:
         target = column_name(options.target, names)
 
     kinds = {column_name(key, names): str(kind) for key, kind in options.columns.items()}
+    if only:
+        kinds = {name: "ignore" for name in names if name not in {target, *only}} | kinds
     file = Inference(raw, {name: block[name] for name in names}, options, kinds)
     table = file.inputs([name for name in names if name != target])
     column, y, labels = infer_target(file, target)
     notes = (*raw.notes, *file.notes)
-    return Dataset(table, y, Schema(names, raw.named, column), labels, file.left_out, notes)
+    schema, weights = Schema(names, raw.named, column), weights_in(block, raw.weight)
+    return Dataset(table, y, schema, labels, file.left_out, notes, weights)
 
 
 def _labelled(dataset: Dataset) -> Dataset:

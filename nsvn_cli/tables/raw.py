@@ -47,6 +47,7 @@ class RawTable:
     #: If set, blocks may hold further columns, and one that a block lacks has this value there.
     absent: float | None = None
     numbered: bool = False  # whether the columns are LIBSVM's indices
+    weight: str | None = None  # the format's own weights of the rows, which are in the blocks
     notes: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:

@@ -13,9 +13,7 @@ from nsvn_cli.tables.limits import MAX_CATEGORIES
 from nsvn_cli.tables.table import Table
 
 FREE_TEXT = "an id or free text"
-_ID_NAME = re.compile(
-    r"(?i:(^|[\W_])(id|uid|index|idx|row ?(num(ber)?|no)?)$|^id[\W_])|[a-z]I[dD]$"
-)
+ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uid|index|idx|row ?(num(ber)?|no)?)$|^id[\W_])|[a-z]I[dD]$")
 _TIME_NAME = re.compile(
     r"(?i)(^|[\W_])(year|yr|date|time(stamp)?|month|week|day|hour|age)s?($|[\W_])"
 )
@@ -81,7 +79,7 @@ def _is_id(column: Quantity, values: Array, file_rows: int) -> bool:
     if (values[:50] % 1 != 0).any() or (values % 1 != 0).any():
         return False
     distinct = len(np.unique(values)) / len(values)
-    if _ID_NAME.search(column.name):
+    if ID_NAME.search(column.name):
         return distinct > 0.5
     if _TIME_NAME.search(column.name) or any(
         a <= column.low and column.high <= b for a, b in _TIMES

@@ -13,6 +13,7 @@ from nsvn_cli.arrays import Array
 from nsvn_cli.errors import NSVNError, unknown
 from nsvn_cli.tables.columns import UNSEEN, Category, Column, Number
 from nsvn_cli.tables.labels import in_order
+from nsvn_cli.ties import NO_TIES, Ties
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,6 +82,8 @@ class Dataset:
     labels: Array | None = None  # the classes in the type that they had
     left_out: dict[str, str] = field(default_factory=dict)  # columns, with the reason
     notes: tuple[str, ...] = ()
+    weights: Array | None = None
+    ties: Ties = NO_TIES
 
     @classmethod
     def of(cls, X: Array, y: Any, classes: Sequence[str] | None = None) -> "Dataset":
@@ -99,7 +102,10 @@ class Dataset:
         return len(self.table)
 
     def __getitem__(self, rows: Any) -> "Dataset":
-        return replace(self, table=self.table[rows], y=self.y[rows])
+        weights = None if self.weights is None else self.weights[rows]
+        return replace(
+            self, table=self.table[rows], y=self.y[rows], weights=weights, ties=self.ties[rows]
+        )
 
     @property
     def target(self) -> Column:

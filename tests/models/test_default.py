@@ -11,6 +11,7 @@ from nsvn_cli.models.fitting.paper import Trainer
 from nsvn_cli.models.fitting.regularisation import Regularisation
 from nsvn_cli.models.rows import TrainingSet
 from nsvn_cli.targets import code_classes
+from nsvn_cli.ties import Ties
 
 
 @pytest.fixture(autouse=True)
@@ -101,7 +102,7 @@ def test_a_fifth_is_held_out_evenly(classes):
     y = np.random.default_rng(0).permutation(np.repeat([0, 1, 2], [900, 99, 1]))
     targets = np.arange(1000.0)[:, None] if classes is None else code_classes(y, 3)
     rows = TrainingSet(np.zeros((1000, 1)), targets, np.ones(1000), np.arange(1000), classes)
-    kept, held = hold_out(rows, np.random.default_rng(0))
+    kept, held = hold_out(rows, np.random.default_rng(0), Ties())
     assert sorted([*kept.indices, *held.indices]) == list(range(1000))
     if classes is None:
         assert np.bincount(held.indices // 100).tolist() == [20] * 10

@@ -14,10 +14,16 @@ import pytest
 from nsvn_cli import load_model
 from nsvn_cli.tables.readers import text
 
+SAVED = {}
+
 
 @pytest.fixture
 def trained(nsvn, churn):
-    return nsvn("train", "churn.csv", "--target", "left").stdout
+    if not SAVED:
+        SAVED["summary"] = nsvn("train", "churn.csv", "--target", "left").stdout
+        SAVED["model"] = Path("churn.nsvn").read_bytes()
+    Path("churn.nsvn").write_bytes(SAVED["model"])
+    return SAVED["summary"]
 
 
 def frame(result):
@@ -27,13 +33,15 @@ def frame(result):
 def test_the_summary(trained):
     assert "left out as an id or free text: customer" in trained
     assert "left: classification, 2 classes" in trained
-    ours, low, high, _, majority = map(float, re.findall(r"(\d+\.\d\d)%", trained)[:5])
-    assert low < ours < high < majority
+    ours, low, high = map(float, re.findall(r"(\d+\.\d\d)%", trained)[:3])
+    assert low < ours < high < float(re.search(r"majority class +([\d.]+)%", trained)[1])
+    assert re.search(r"boosted trees .* [\d,]+\n", trained) and trained.count("\n") <= 24
     assert re.search(r"yes: \d+\.\d% of \d+", trained) and "churn.nsvn" in trained
 
 
 def test_the_same_command_gives_the_same_file_trained_on_all_rows(nsvn, trained):
-    nsvn("train", "churn.csv", "--test", "churn.csv", "--out", "again.nsvn")
+    nsvn("train", "churn.csv", "--out", "again.nsvn")
+    assert load_model("again.nsvn").card.rows == 400
     assert Path("again.nsvn").read_bytes() == Path("churn.nsvn").read_bytes()
     nsvn(
         "train", "churn.csv", "--set", "m=2", "--set", "class_weight=balanced", "--out", "two.nsvn"
@@ -139,7 +147,10 @@ def test_no_output_can_be_an_input_and_a_failure_keeps_the_old_file(nsvn, traine
     assert {path: path.read_bytes() for path in Path().iterdir()} == before
 
 
-@pytest.mark.parametrize("command", ["--help", "fetch", "predict churn.nsvn churn.csv"])
+@pytest.mark.parametrize(
+    "command",
+    ["--help", "fetch", "predict churn.nsvn churn.csv --why", "evaluate churn.nsvn churn.csv"],
+)
 def test_quick_commands_load_no_slow_library_and_write_utf8(trained, command):
     code = "import sys, atexit; atexit.register(lambda: print(*sys.modules))\n"
     code += "from nsvn_cli.cli import main; main()"

@@ -190,7 +190,7 @@ def test_a_model_within_a_size_is_summarised_and_exported(nsvn, churn, target):
     ).stdout
     model = load_model("churn.nsvn")
     assert isinstance(model.network.embedding, Curves) and model.n_bytes_ <= 150
-    assert f"{model.n_bytes_} bytes, " in summary and "bytes: held-out" in summary
+    assert f"{model.n_bytes_} bytes, " in summary and " by bytes: " in summary
     nsvn("export", "churn.nsvn", "--out", "churn.onnx")
     churn.loc[::9, "plan"], churn.loc[::7, "joined"] = "unseen", 0
     expected = model.predict(churn) if target == "age" else model.predict_proba(churn)

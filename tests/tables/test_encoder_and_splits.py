@@ -5,6 +5,7 @@ import pytest
 from nsvn_cli import NSVNError, splits
 from nsvn_cli.tables.encoder import Encoder
 from nsvn_cli.tables.frames import infer_frame
+from nsvn_cli.ties import Ties
 
 RNG = np.random.default_rng(0)
 
@@ -63,7 +64,7 @@ def test_stratified_parts_are_disjoint_even_and_give_training_every_class():
 
 def test_no_group_is_split():
     groups = RNG.integers(0, 40, 1000)
-    parts = splits.split(1000, [600, 200, 200], RNG, groups=groups)
+    parts = splits.split(1000, [600, 200, 200], RNG, ties=Ties(groups))
     assert sum(len(set(groups[part])) for part in parts) == 40
     assert list(map(len, parts)) == pytest.approx([600, 200, 200], abs=40)
 
@@ -79,3 +80,35 @@ def test_sizes():
 def test_label_noise_flips_at_its_rate():
     y = np.arange(30_000) % 3
     assert np.mean(splits.with_label_noise(y, 3, 0.2, RNG) != y) == pytest.approx(0.2, abs=0.01)
+
+
+def test_the_latest_rows_are_held_out_and_equal_times_are_not_parted():
+    times = RNG.integers(30, size=500).astype(float)
+    early, late = splits.split(500, [400, 100], RNG, ties=Ties(times=times))
+    assert times[early].max() < times[late].min() and abs(len(late) - 100) < 20
+
+
+def test_groups_are_stratified():
+    y = np.repeat(np.arange(100) < 10, 3).astype(int)
+    parts = splits.split(300, [150, 150], RNG, y, Ties(np.arange(300) // 3))
+    assert all(12 <= y[part].sum() <= 18 for part in parts)
+
+
+@pytest.mark.parametrize(
+    ("values", "columns", "copied"),
+    [(10**9, 1, True), (5, 20, True), (2, 4, False), (200, 1, False)],
+)
+def test_copies_are_tied_unless_rows_recur_by_chance(values, columns, copied):
+    X = RNG.integers(values, size=(600, columns)).astype(float).repeat(3, axis=0)
+    X[:3, 0], X[3:6, 0] = np.nan, [0.0, -0.0, 0.0]
+    groups = Ties().with_copies(X).groups
+    assert (groups is not None) == copied
+    assert not copied or (np.ptp(groups.reshape(-1, 3), axis=1) == 0).all()
+    assert not copied or len(set(groups)) == 600
+
+
+def test_a_copy_joins_two_groups():
+    X = np.arange(200.0)[:, None]
+    X[199] = X[0]
+    groups = Ties(np.arange(200) // 10).with_copies(X).groups
+    assert groups[5] == groups[195] and len(set(groups)) == 19

@@ -255,10 +255,10 @@ def test_a_long_quoted_cell_is_read_wherever_it_lies(monkeypatch, cell, row):
     assert column(dataset, "note")[row] == cell.strip()
 
 
-def test_arff_with_row_weights_says_so_and_a_bad_line_is_named():
+def test_arff_with_row_weights_keeps_them_and_a_bad_line_is_named():
     start = "@relation r\n@attribute x real\n@attribute y {a,b}\n@data\n"
     dataset = read(start + "1,a,{2}\n{0 5,1 b}, {0.5}\n")
-    assert column(dataset, "x").tolist() == [1, 5] and "weights" in dataset.notes[0]
+    assert column(dataset, "x").tolist() == [1, 5] and dataset.weights.tolist() == [2, 0.5]
     with pytest.raises(NSVNError, match=r"line 6 is not valid ARFF.*'2,c'"):
         read(start + "1,a\n2,c\n")
 

@@ -34,6 +34,10 @@ class Embedding(Parametric):
         """Z, and the derivatives of (G * Z).sum() by attribute name, as a function of G."""
         return X, lambda G: {}
 
+    def attribute(self, X: Array, origin: Array, G: Array) -> Array:
+        """Each column's part of G · (embed(X) − embed(origin)), for one `origin` row."""
+        return G * (X - origin)
+
     def support_rate(self, Z: Array) -> Array | float:
         """The learning rate of supports that move among the embedded rows Z."""
         return tuning.RATE * Z.std(axis=0)

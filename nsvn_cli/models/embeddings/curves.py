@@ -14,7 +14,13 @@ import numpy as np
 from nsvn_cli.arrays import Array
 from nsvn_cli.models import tuning
 from nsvn_cli.models.embeddings.base import COLUMN_BYTES, Embedding
-from nsvn_cli.models.embeddings.lookup import lookup, sparse_rows, table_rows, transposed
+from nsvn_cli.models.embeddings.lookup import (
+    attributed,
+    lookup,
+    sparse_rows,
+    table_rows,
+    transposed,
+)
 from nsvn_cli.models.parameters import Backward, Gradient, Parameter
 
 
@@ -76,6 +82,16 @@ class Curves(Embedding):
             return Z.astype(dtype, copy=False)
 
         return embed
+
+    def attribute(self, X: Array, origin: Array, G: Array) -> Array:
+        (column, knots, bend, _), n, found = self.hinges(), len(self.counts), np.zeros(X.shape)
+        if len(knots):
+            moved = np.maximum(X.take(column, axis=1), knots) - np.maximum(origin[:, column], knots)
+            found[:, np.flatnonzero(self.counts)] = np.add.reduceat(
+                moved * (G @ bend.T), self.runs[1], 1
+            )
+        found[:, n:] = attributed(self.table[len(knots) :], self.levels, X[:, n:], origin[:, n:], G)
+        return found
 
     def invert(self, Z: Array) -> Array:
         """Rows of knots and levels that come near Z, found one column at a time."""

@@ -21,6 +21,13 @@ def lookup(table: Array, levels: Array) -> Callable[[Array], Array]:
     return lambda codes: np.add.reduce(padded.take((codes + starts).astype(np.intp).T, axis=0))
 
 
+def attributed(table: Array, levels: Array, codes: Array, origin: Array, G: Array) -> Array:
+    """For each column, G · (the row that a code names − the row that `origin` names)."""
+    padded, starts = padded_table(table, levels)
+    own, usual = (padded[(part + starts).astype(np.intp)] for part in (codes, origin))
+    return np.vecdot(own - usual, G[:, None])
+
+
 def padded_table(table: Array, levels: Array) -> tuple[Array, Array]:
     """With a row of zeros before each column's own, for the code −1; and the row of each code 0."""
     starts = np.cumsum(levels) - levels

@@ -10,7 +10,7 @@ from numpy.random import Generator
 from nsvn_cli.arrays import Array, thinning
 from nsvn_cli.models import tuning
 from nsvn_cli.models.embeddings.base import COLUMN_BYTES, Embedding
-from nsvn_cli.models.embeddings.lookup import covariance, indicators, lookup, transposed
+from nsvn_cli.models.embeddings.lookup import attributed, covariance, indicators, lookup, transposed
 from nsvn_cli.models.embeddings.scaling import SCALING_BYTES, Scaling
 from nsvn_cli.models.parameters import Backward, Gradient, Parameter
 from nsvn_cli.settings import require_count
@@ -89,6 +89,11 @@ class Projection(Embedding):
             }
 
         return (X @ W if hot is None else dense @ W[:numbers] + hot @ W[numbers:]), backward
+
+    def attribute(self, X: Array, origin: Array, G: Array) -> Array:
+        W, n = self.weights, len(self.gain) - len(self.levels)
+        categories = attributed(W[n:], self.levels, X[:, n:], origin[:, n:], G)
+        return np.hstack([(G @ W[:n].T) * (X - origin)[:, :n], categories])
 
     def declare(self, name: str, rows: int) -> Parameter:
         columns = len(self.axes)

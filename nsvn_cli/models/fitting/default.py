@@ -10,10 +10,12 @@ from nsvn_cli.errors import NSVNError
 from nsvn_cli.models.embeddings.scaling import Scaling
 from nsvn_cli.models.fitting.distillation import least_size
 from nsvn_cli.models.fitting.growth import Growth, Progress, Stage, usual_size
-from nsvn_cli.models.fitting.lessons import Teacher, Trial, taught
+from nsvn_cli.models.fitting.lessons import Teacher, taught
+from nsvn_cli.models.fitting.made_up import Oracle
 from nsvn_cli.models.fitting.paper import Trainer
 from nsvn_cli.models.fitting.regularisation import Regularisation
 from nsvn_cli.models.fitting.rounding import rounded
+from nsvn_cli.models.fitting.trial import Trial
 from nsvn_cli.models.kernels.gaussian import lift_centres, lift_rows
 from nsvn_cli.models.network import Network
 from nsvn_cli.models.rows import TrainingSet
@@ -25,6 +27,7 @@ def fit(
     validation: TrainingSet | None,
     progress: Progress,
     scaling: Scaling,
+    oracle: Oracle | None,
 ) -> tuple[Network, list[Stage]]:
     """The rows have passed `scaling`, and the projection starts at their principal components."""
     rows, recipe, constant = trainer.rows, trainer.recipe, trainer.constant(trainer.rows)
@@ -46,6 +49,9 @@ def fit(
         trial = Trial.of(growth, progress)  # quick boosted trees and a linear model
         rival = trial.loss if trial else np.inf
         stages = growth.grow(penalty, progress, rival)  # double the supports while that pays
+        if oracle:
+            teacher = Teacher.mixed(growth, trial or Trial.linear(growth), stages)
+            return taught(replace(teacher, oracle=oracle), scaling, stages, progress)
         if trial and (teacher := Teacher.mixed(growth, trial, stages)).beats(stages):
             progress("a teacher", teacher.held_out.error)
             return taught(teacher, scaling, stages, progress)  # curves in place of the projection

@@ -10,12 +10,14 @@ from nsvn_cli.errors import NSVNError, unknown
 from nsvn_cli.models.embeddings.scaling import Scaling
 from nsvn_cli.models.fitting import default, growth
 from nsvn_cli.models.fitting.calibration import calibrated
+from nsvn_cli.models.fitting.made_up import Oracle
 from nsvn_cli.models.fitting.paper import Trainer
 from nsvn_cli.models.fitting.recipe import Recipe
 from nsvn_cli.models.fitting.regularisation import Regularisation
 from nsvn_cli.models.network import FEWEST_BITS, Network
 from nsvn_cli.models.rows import TrainingSet, copies, distinct
 from nsvn_cli.targets import Decision, code_classes
+from nsvn_cli.ties import NO_TIES, Ties
 
 Curve = dict[str, Array]  # each m, with its held-out loss and error; empty if m was not chosen
 
@@ -29,6 +31,8 @@ def fit_network(
     *,
     weights: Array | None = None,
     validation: tuple[Array, Array] | None = None,
+    ties: Ties = NO_TIES,
+    oracle: Oracle | None = None,
     levels: Array | None = None,
     calibrate: bool = True,
     progress: growth.Progress = lambda done, error: None,
@@ -44,14 +48,15 @@ def fit_network(
     def factors(y: Array) -> Array:
         return np.ones(len(y)) if by_class is None else by_class[y]
 
-    index, merged = distinct(X, y, factors(y) * (1 if weights is None else weights))
+    key = np.unique(np.column_stack([y, ties.units]), axis=0, return_inverse=True)[1] if ties else y
+    index, merged = distinct(X, key.ravel(), factors(y) * (1 if weights is None else weights))
     if classes is not None and len(np.unique(y[index])) < 2:
         raise NSVNError("the training rows hold only one class, and a classifier needs two")
     if classes is None and np.abs(y).max() > 1e150:
         raise NSVNError(
             "a target beyond 1e150 cannot be squared: rescale it, or take its logarithm"
         )
-    coding = _Coding.learn(recipe.embedding.scaling(X, index), classes, y[index], merged)
+    coding = Coding.learn(recipe.embedding.scaling(X, index), classes, y[index], merged)
     if recipe.chooses_m:
         times = copies(X, index, merged / factors(y[index]))
         index, merged = index.repeat(times), (merged / times).repeat(times)
@@ -61,10 +66,12 @@ def fit_network(
     def told(done: str, error: float | None) -> None:
         progress(done, error and error * unit)
 
-    trainer = Trainer.of(recipe, rows, np.random.default_rng(seed))
+    trainer = replace(Trainer.of(recipe, rows, np.random.default_rng(seed)), ties=ties)
     penalty = Regularisation(recipe.weight_decay, noise=1 if rows.regression else None)
     if recipe.learns_kernel and coding.scaling:
-        network, stages = default.fit(trainer, penalty, held, told, coding.scaling)
+        network, stages = default.fit(
+            trainer, penalty, held, told, coding.scaling, oracle and coding.asking(oracle)
+        )
     else:
         network, stages = growth.fit(trainer, penalty, held, told)
     network = coding.restore(calibrated(network, recipe.loss, rows) if calibrate else network)
@@ -83,8 +90,18 @@ def fit_network(
     }
 
 
+def scaled_rows(
+    X: Array, y: Array, classes: Array | None, weights: Array | None, levels: Array
+) -> tuple[TrainingSet, "Coding"]:
+    """As the default sees them, for other models."""
+    index, merged = distinct(X, y, np.ones(len(y)) if weights is None else weights)
+    coding = Coding.learn(Scaling.learn(X, index, len(levels)), classes, y[index], merged)
+    times = copies(X, index, merged)
+    return coding.rows(X, y, index.repeat(times), (merged / times).repeat(times)), coding
+
+
 @dataclass(frozen=True)
-class _Coding:
+class Coding:
     """Between the caller's units and those of training."""
 
     scaling: Scaling | None
@@ -93,24 +110,35 @@ class _Coding:
     spread: float = 1.0
 
     @classmethod
-    def learn(cls, scaling: Scaling | None, classes: Array | None, y: Array, w: Array) -> "_Coding":
+    def learn(cls, scaling: Scaling | None, classes: Array | None, y: Array, w: Array) -> "Coding":
         if classes is not None:
             return cls(scaling, classes)
         mean = y[0] + np.average(y - y[0], weights=w)
         return cls(scaling, None, mean, np.average((y - mean) ** 2, weights=w) ** 0.5)
 
+    def inputs(self, X: Array) -> Array:
+        return X if self.scaling is None else self.scaling(X)
+
     def rows(self, X: Array, y: Array, index: Array, weights: Array) -> TrainingSet:
         # Only scaled inputs are safe in float32.
         inputs = np.empty((len(index), X.shape[1]), float if self.scaling is None else np.float32)
         for block in blocks(*inputs.shape):
-            part = X[index[block]]
-            inputs[block] = part if self.scaling is None else self.scaling(part)
+            inputs[block] = self.inputs(X[index[block]])
         if self.classes is None:
             targets = (y[index, None] - self.mean) / (self.spread or 1)
         else:
             targets = code_classes(y[index], len(self.classes))
         targets = targets.astype(inputs.dtype, copy=False)
         return TrainingSet(inputs, targets, weights / weights.sum(), index, self.classes)
+
+    def asking(self, oracle: Oracle) -> Oracle:
+        def ask(sources: Array) -> tuple[Array, Array]:
+            X, answers = oracle.ask(sources)
+            if self.classes is None:
+                return self.inputs(X), (answers - self.mean) / (self.spread or 1)
+            return self.inputs(X), 2 * answers[:, int(len(self.classes) == 2) :] - 1
+
+        return replace(oracle, ask=ask)
 
     def restore(self, network: Network) -> Network:
         alpha = np.ascontiguousarray(network.alpha, float) * self.spread

@@ -20,6 +20,7 @@ from nsvn_cli.models.network import Network
 from nsvn_cli.models.parameters import Parametric
 from nsvn_cli.models.rows import TrainingSet
 from nsvn_cli.models.supports import shrunk
+from nsvn_cli.ties import Ties
 
 Progress = Callable[[str, float | None], None]  # what was done, with any held-out error
 Part = TypeVar("Part", bound=Parametric)
@@ -59,7 +60,7 @@ def usual_size(rows: TrainingSet) -> int:
     return min(size, len(rows), tuning.LARGEST_USUAL_SIZE)
 
 
-def hold_out(rows: TrainingSet, rng: Generator) -> tuple[TrainingSet, TrainingSet]:
+def hold_out(rows: TrainingSet, rng: Generator, ties: Ties) -> tuple[TrainingSet, TrainingSet]:
     """Rows to train on and rows to judge on, alike in their classes or their range of targets."""
     count, strata = len(rows), rows.y
     if rows.regression:  # runs of neighbouring targets
@@ -67,6 +68,11 @@ def hold_out(rows: TrainingSet, rng: Generator) -> tuple[TrainingSet, TrainingSe
     elif np.bincount(strata).max() < 3:
         return rows, rows
     held = min(round(tuning.HELD_OUT_SHARE * count), tuning.MOST_HELD_OUT)
+    ties = ties[rows.indices]
+    if ties and np.ptp(ties.units):
+        kept, aside = splits.split(count, [count - held, held], rng, strata, ties)
+        if np.ptp(rows.y[kept]):
+            return rows[kept], rows[aside]
     kept, aside = splits.split(count, [count - held, held], rng, strata)
     return rows[kept], rows[aside]
 
@@ -87,7 +93,11 @@ class Growth:
         if validation is not None:
             return cls(trainer, trainer.rows, validation)
         enough = len(trainer.rows) >= tuning.FEWEST_ROWS
-        return cls(trainer, *hold_out(trainer.rows, trainer.rng)) if enough else None
+        return cls(trainer, *hold_out(trainer.rows, trainer.rng, trainer.ties)) if enough else None
+
+    @property
+    def in_time(self) -> bool:
+        return self.trainer.ties.times is not None
 
     def grow(
         self, penalty: Regularisation, progress: Progress, rival: float = np.inf

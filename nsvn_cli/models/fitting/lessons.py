@@ -1,8 +1,6 @@
 """Whether a teacher is worth having, and the lessons that it gives."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Self
 
 import numpy as np
@@ -13,56 +11,12 @@ from nsvn_cli.models.embeddings.scaling import Scaling
 from nsvn_cli.models.fitting.distillation import Shape, distil
 from nsvn_cli.models.fitting.growth import Growth, Progress, Stage
 from nsvn_cli.models.fitting.knots import first_knots
-from nsvn_cli.models.fitting.made_up import made_up
-from nsvn_cli.models.fitting.ridge import KernelRidge, Linear
+from nsvn_cli.models.fitting.made_up import Oracle, made_up
 from nsvn_cli.models.fitting.rounding import rounded
-from nsvn_cli.models.fitting.teacher import Mix, Scorer, loss_of, mean_loss
-from nsvn_cli.models.fitting.trees import Trees
-from nsvn_cli.models.network import Network
+from nsvn_cli.models.fitting.teacher import Mix, loss_of, mean_loss
+from nsvn_cli.models.fitting.trial import Trial
+from nsvn_cli.models.network import FEWEST_BITS, Network
 from nsvn_cli.models.rows import TrainingSet
-
-Refit = Callable[[TrainingSet], Scorer]
-
-
-@dataclass(frozen=True, eq=False)
-class Trial:
-    """What other models make of the held-out rows, and how to fit each on all the rows."""
-
-    scores: dict[str, Array]
-    refits: dict[str, Refit]
-    evidence: float  # of a linear signal
-    loss: float = np.inf  # the trees', as a `Stage` measures it
-    rounds: int = 0  # of the trees
-
-    @classmethod
-    def of(cls, growth: Growth, progress: Progress) -> Self | None:
-        rows, held, trainer = growth.rows, growth.held, growth.trainer
-        if len(trainer.rows) < tuning.FEWEST_TAUGHT_ROWS or not trainer.recipe.is_default:
-            return None
-        embedding, outputs = trainer.start.embedding, rows.targets.shape[1]
-        linear = Linear.fit(rows, levels := embedding.levels)
-        refits = dict[str, Refit](linear=partial(Linear.fit, levels=levels))
-        trial = cls({"linear": linear(held.X)}, refits, linear.evidence)
-        if len(trainer.rows) <= tuning.MOST_KERNEL_ROWS:
-            kernel = KernelRidge.fit(rows, embedding, tuning.KERNEL_GAMMAS)
-            trial.scores["kernel"] = kernel(held.X)
-            refits["kernel"] = partial(KernelRidge.fit, embedding=embedding, gammas=(kernel.gamma,))
-        dense = len(levels) == 0 and outputs * rows.X.shape[1] > tuning.MOST_TREE_WIDTH
-        if dense or outputs > tuning.MOST_TREE_OUTPUTS:
-            return trial
-        fit = partial(Trees.fit, levels=levels, rng=trainer.rng)
-        trees = fit(
-            rows, held=held, learning_rate=tuning.TRIAL_RATE,
-            max_iter=tuning.TRIAL_ROUNDS, n_iter_no_change=tuning.TRIAL_PATIENCE,
-        )  # fmt: skip
-        stage = growth.judge(trainer.start, scores := trees(held.X))
-        progress("boosted trees", stage.error)
-        if not trees.rounds:
-            return trial
-        rounds = int(tuning.TREE_ROUNDS * trees.rounds) + tuning.TRIAL_PATIENCE
-        trial.scores["trees"] = scores
-        refits["trees"] = partial(fit, held=None, learning_rate=tuning.TREE_RATE, max_iter=rounds)
-        return replace(trial, loss=stage.loss, rounds=trees.rounds)
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,6 +26,7 @@ class Teacher:
     mix: Mix
     held_out: Stage  # how the mix did before its members saw all the rows
     trial: Trial
+    oracle: Oracle | None = None  # answers in place of the mix, which then only sets the size
 
     @classmethod
     def of(cls, growth: Growth, stage: Stage, network: Network) -> Self:
@@ -87,14 +42,19 @@ class Teacher:
             trial = replace(trial, scores=trial.scores | {"network": network.scores(held.X)})
 
         def of(scores: dict[str, Array]) -> "Teacher":
-            mix = Mix.fit(scores, stages[0].network.bias, held)
+            worth = min(len(held), tuning.LATEST_WORTH) if growth.in_time else len(held)
+            mix = Mix.fit(scores, stages[0].network.bias, held, worth)
+            mix = mix.without_drift() if growth.in_time else mix
             return cls(growth, network, mix, growth.judge(network, mix(scores)), trial)
 
         mixed, linear = of(trial.scores), of({"linear": trial.scores["linear"]})
         if _is_weak(stages):
             errors, trusted = tuning.CLEAR_ERRORS, trial.evidence > tuning.LINEAR_EVIDENCE
         else:  # on few rows, nothing is clearly better than anything
-            errors, trusted = tuning.STANDARD_ERRORS, "kernel" not in trial.scores
+            errors, trusted = (
+                tuning.STANDARD_ERRORS,
+                "kernel" not in trial.scores and not growth.in_time,
+            )
         return (
             linear if trusted and growth.as_good(linear.held_out, mixed.held_out, errors) else mixed
         )
@@ -107,6 +67,8 @@ class Teacher:
         if _is_weak(stages):  # a few held-out rows can miss what the linear model finds in the rest
             clear = not self.growth.as_good(stages[0], self.held_out, tuning.CLEAR_ERRORS)
             return clear or self.trial.evidence > tuning.LINEAR_EVIDENCE
+        if self.growth.in_time and "trees" in scores:  # one spell of time can flatter any model
+            return True
         # Any mix gains a little, and a student loses that again, above all a large one.
         losses = {name: mean_loss(own, held) for name, own in scores.items()}
         grown, constant = losses.pop("network"), mean_loss(stages[0].network.scores(held.X), held)
@@ -124,18 +86,23 @@ class Teacher:
         rng, rows = self.growth.trainer.rng, self.growth.trainer.rows
         members = {
             name: self.network.scores if name == "network" else self.trial.refits[name](rows)
-            for name in self.mix.shares
+            for name in (() if self.oracle else self.mix.shares)
         }
         if len(rows) > tuning.MOST_TREE_ROWS:
             rows = rows[rows.every_class(tuning.MOST_TREE_ROWS, rng)]
-        X = made_up(rows.X, rows.weights, self.network.embedding(rows.X), count, rng)
-        parts = blocks(len(X), X.shape[1], cells=2**20)
-        scores = np.vstack(
-            [self.mix({k: f(X[part]) for k, f in members.items()}) for part in parts]
-        )
+
+        def ask(X: Array) -> tuple[Array, Array]:
+            return X, _as_targets(self.mix({k: f(X) for k, f in members.items()}), rows)
+
+        cells = rows.X
+        if self.oracle:
+            cells = np.broadcast_to(rows.indices[:, None], (len(rows), self.oracle.columns))
+        cells = made_up(cells, rows.weights, self.network.embedding(rows.X), count, rng)
+        parts = (cells[part] for part in blocks(count, cells.shape[1], cells=2**20))
+        inputs, answers = zip(*map(self.oracle.ask if self.oracle else ask, parts))
         weights = np.full(count, (1 - real) / count), real * rows.weights
-        targets = np.vstack([_as_targets(scores, rows), rows.targets], dtype=np.float32)
-        X = np.vstack([X, rows.X])
+        targets = np.vstack([*answers, rows.targets], dtype=np.float32)
+        X = np.vstack([*inputs, rows.X], dtype=np.float32)
         return TrainingSet(X, targets, np.concatenate(weights), np.arange(len(X)), rows.classes)
 
 
@@ -150,6 +117,8 @@ def taught(
     grown = (
         teacher.network.supports.size + 2 * teacher.network.alpha.size if "kernel" in shares else 0
     )
+    if teacher.oracle:
+        grown, shares = replace(teacher.network, bits=FEWEST_BITS).size, {"oracle": 1}
     size = max(min(trees, tuning.BYTES_A_ROW * len(rows)), grown)
     size = int(np.clip(size, *tuning.STUDENT_SIZES))
     leading = 0.5 if levels.sum() > tuning.MOST_DENSE_LEVELS else 1
@@ -163,6 +132,7 @@ def taught(
 
     progress(f"labelling {count:,} made-up rows", None)
     noisy = linear or (bool(stages) and _is_weak(stages))  # real labels would only teach noise
+    noisy |= bool(teacher.oracle and not teacher.oracle.labelled)
     lessons = teacher.lessons(count, 0 if noisy else tuning.REAL_SHARE)
     lessons = replace(lessons, X=scaling.straightened(lessons.X))
     constant, curves = trainer.constant(rows), first_knots(lessons.X[count:], levels)

@@ -1,5 +1,8 @@
 """Rows for a teacher to label, after MUNGE (Buciluă, Caruana & Niculescu-Mizil, 2006)."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
+
 import numpy as np
 from numpy.random import Generator
 
@@ -8,6 +11,16 @@ from nsvn_cli.models import tuning
 from nsvn_cli.models.kernels.gaussian import lift_centres, lift_rows
 
 _LEAF = 256
+
+
+@dataclass(frozen=True)
+class Oracle:
+    """A caller's own model, which takes rows in the caller's own form."""
+
+    #: From the number of the row that each cell comes from, to the inputs and the model's answers.
+    ask: Callable[[Array], tuple[Array, Array]]
+    columns: int
+    labelled: bool  # whether the real rows have labels of their own
 
 
 def made_up(X: Array, weights: Array, Z: Array, count: int, rng: Generator) -> Array:

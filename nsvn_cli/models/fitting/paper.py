@@ -17,6 +17,7 @@ from nsvn_cli.models.solvers.descent import Objective, descend
 from nsvn_cli.models.solvers.newton import newton
 from nsvn_cli.models.supports import Search
 from nsvn_cli.targets import Decision
+from nsvn_cli.ties import NO_TIES, Ties
 
 
 def fit(trainer: "Trainer", penalty: Regularisation, m: int) -> Network:
@@ -38,6 +39,7 @@ class Trainer:
     rows: TrainingSet  # all of them, though a step may be given fewer
     start: Network  # no supports, and θ at its starting values
     rng: Generator
+    ties: Ties = NO_TIES  # of the caller's rows
 
     @classmethod
     def of(cls, recipe: Recipe, rows: TrainingSet, rng: Generator) -> Self:
@@ -50,11 +52,7 @@ class Trainer:
         return cls(recipe, rows, start, rng)
 
     def constant(self, rows: TrainingSet) -> Network:
-        """No supports: the mean, or the log-odds of the classes."""
-        if rows.regression:
-            return replace(self.start, bias=rows.weights @ rows.targets)
-        share = np.clip(rows.weights @ (rows.targets > 0), 1e-12, 1 - 1e-12)
-        return replace(self.start, bias=np.log(share / (1 - share) if len(share) == 1 else share))
+        return replace(self.start, bias=rows.base)
 
     def draw(self, network: Network, rows: TrainingSet, m: int) -> list[Array]:
         """Choices of rows that each bring `network` to m supports, or as near as they can."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -21,6 +22,18 @@ def mean_loss(scores: Array, rows: TrainingSet) -> float:
     return float(loss_of(rows).cost(scores, rows.targets) @ rows.weights)
 
 
+def scores_of(model: Any, X: Any, outputs: int) -> Array:
+    """From a scikit-learn model that was fitted on values or on class codes."""
+    if not hasattr(model, "classes_"):
+        return model.predict(X)[:, None]
+    scores = model.decision_function(X).reshape(X.shape[0], -1)
+    if scores.shape[1] == outputs:
+        return scores
+    every = np.full((len(scores), outputs), -15.0)  # some class had no row of any weight
+    every[:, model.classes_] = scores if scores.shape[1] > 1 else scores * [-0.5, 0.5]
+    return every
+
+
 @dataclass(frozen=True, eq=False)
 class Mix:
     """f = base + Σ share × (member − base) + shift, where `base` is the constant model."""
@@ -30,8 +43,8 @@ class Mix:
     shift: Array
 
     @classmethod
-    def fit(cls, scores: dict[str, Array], base: Array, held: TrainingSet) -> "Mix":
-        """Few held-out rows say little, so the shares have a prior."""
+    def fit(cls, scores: dict[str, Array], base: Array, held: TrainingSet, worth: int) -> "Mix":
+        """The rows are `worth` so many independent ones. Few say little, so there is a prior."""
         from scipy.optimize import minimize
 
         gains = np.array(list(scores.values()), float) - base
@@ -39,7 +52,7 @@ class Mix:
         prior = np.append(prior / prior.sum(), np.zeros(len(base)))
         least = min(mean_loss(own, held) for own in scores.values())
         unit = 2 * least + 1e-12 if held.regression else 1  # so that the loss is a log-likelihood
-        strength, count = tuning.TEACHER_PRIOR / len(held), len(gains)
+        strength, count = tuning.TEACHER_PRIOR / worth, len(gains)
 
         def objective(w: Array) -> tuple[float, Array]:
             mixed = base + np.tensordot(w[:count], gains, 1) + w[count:]
@@ -51,6 +64,13 @@ class Mix:
         bounds = [(0, None)] * count + [(None, None)] * len(base)
         w = minimize(objective, prior, jac=True, bounds=bounds, options={"maxiter": 30}).x
         return cls(base, {name: s for name, s in zip(scores, w) if s > 0.02}, w[count:])
+
+    def without_drift(self) -> "Mix":
+        """What made up for the drift to the latest rows is not needed once the members saw them."""
+        total = max(sum(self.shares.values()), 1)
+        return Mix(
+            self.base, {k: share / total for k, share in self.shares.items()}, 0 * self.shift
+        )
 
     def __call__(self, scores: dict[str, Array]) -> Array:
         gains = (share * (scores[name] - self.base) for name, share in self.shares.items())

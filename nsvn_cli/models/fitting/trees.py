@@ -8,7 +8,9 @@ from numpy.random import Generator
 
 from nsvn_cli.arrays import Array
 from nsvn_cli.models import tuning
+from nsvn_cli.models.fitting.teacher import scores_of
 from nsvn_cli.models.rows import TrainingSet
+from nsvn_cli.models.threads import in_parts, one_thread
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,7 +23,27 @@ class Trees:
     outputs: int
 
     @classmethod
-    def fit(
+    def stopped(
+        cls, rows: TrainingSet, levels: Array, rng: Generator, held: TrainingSet
+    ) -> "Trees | None":
+        """Quick ones, stopped on the held-out rows. None where they would take too long."""
+        outputs = rows.targets.shape[1]
+        dense = len(levels) == 0 and outputs * rows.X.shape[1] > tuning.MOST_TREE_WIDTH
+        if dense or outputs > tuning.MOST_TREE_OUTPUTS:
+            return None
+        return cls._fit(
+            rows, levels, rng, held, learning_rate=tuning.TRIAL_RATE,
+            max_iter=tuning.TRIAL_ROUNDS, n_iter_no_change=tuning.TRIAL_PATIENCE,
+        )  # fmt: skip
+
+    def refitted(self, rows: TrainingSet, rng: Generator) -> "Trees":
+        """More of them, at a lower rate."""
+        rounds = int(tuning.TREE_ROUNDS * self.rounds) + tuning.TRIAL_PATIENCE
+        levels = np.array([len(rank) - 1 for rank in self.ranks], int)
+        return self._fit(rows, levels, rng, None, learning_rate=tuning.TREE_RATE, max_iter=rounds)
+
+    @classmethod
+    def _fit(
         cls,
         rows: TrainingSet,
         levels: Array,
@@ -56,7 +78,8 @@ class Trees:
                 "y_val": held.y,
                 "sample_weight_val": _weights(held),
             }
-        model.fit(trees._inputs(rows.X), rows.y, _weights(rows), **validation)
+        with one_thread("openmp", rows.X.size < tuning.THREADED_TREE_CELLS):
+            model.fit(trees._inputs(rows.X), rows.y, _weights(rows), **validation)
         return trees
 
     @property
@@ -66,15 +89,14 @@ class Trees:
         trifle = tuning.LEAST_TEACHER_GAIN * losses[0] * hasattr(self.model, "classes_")
         return int(np.argmax(losses <= losses.min() + trifle))
 
+    @property
+    def leaves(self) -> int:
+        return sum(tree.get_n_leaf_nodes() for trees in self.model._predictors for tree in trees)
+
     def __call__(self, X: Array) -> Array:
-        if not hasattr(self.model, "classes_"):
-            return self.model.predict(self._inputs(X))[:, None]
-        scores = self.model.decision_function(self._inputs(X)).reshape(len(X), -1)
-        if scores.shape[1] == self.outputs:
-            return scores
-        every = np.full((len(X), self.outputs), -15.0)  # some class had no row of any weight
-        every[:, self.model.classes_] = scores if scores.shape[1] > 1 else scores * [-0.5, 0.5]
-        return every
+        return np.vstack(
+            in_parts(lambda own: scores_of(self.model, self._inputs(own), self.outputs), X)
+        )
 
     def _inputs(self, X: Array) -> Array:
         X = X.astype(float)

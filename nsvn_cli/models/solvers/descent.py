@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,7 @@ from nsvn_cli.models.network import Network
 from nsvn_cli.models.parameters import Parameter
 from nsvn_cli.models.rows import TrainingSet
 from nsvn_cli.models.solvers.adam import Adam
+from nsvn_cli.models.threads import one_thread
 
 Key = tuple[str, str]  # the owner and its attribute, so that no two names collide
 _ALPHA, _BIAS, _SUPPORTS = ("network", "alpha"), ("network", "bias"), ("network", "supports")
@@ -45,10 +47,12 @@ def descend(
     anchors = None if moving or network.indices is None else rows.inputs_at(network.indices)
     adam = Adam(parameters, steps, rows.X.dtype, objective.warm_up)
     live = _with_values(network, adam.values)
-    for _, (X, targets) in zip(
-        range(steps), _batches(rows, objective.jitter, len(network.embedding.levels), rng)
+    batches = _batches(rows, objective.jitter, len(network.embedding.levels), rng)
+    with one_thread(
+        "blas", sum(own.size for own in adam.values.values()) < tuning.THREADED_WEIGHTS
     ):
-        adam.step(gradient(live, X, targets, objective.loss, anchors))
+        for X, targets in islice(batches, steps):
+            adam.step(gradient(live, X, targets, objective.loss, anchors))
 
     if not all(np.isfinite(value).all() for value in adam.values.values()):
         raise NSVNError("training diverged: scale the inputs, or check the kernel's gradient")

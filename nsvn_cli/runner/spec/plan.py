@@ -138,7 +138,7 @@ def _check_size(parts: list[Part]) -> None:
 
 def _load(part: Part, experiment: Experiment, document: Document, folder: Path) -> None:
     try:
-        problem = pose(part.name, part.spec, folder, part.settings.seed, experiment.metric)
+        problem = pose(part.name, part.spec, folder, part.settings)
     except Unavailable as error:
         if (other := part.spec.otherwise) is None:
             part.skipped = str(error)

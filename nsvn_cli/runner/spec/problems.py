@@ -18,12 +18,14 @@ from nsvn_cli.metrics import METRICS, metrics_of
 from nsvn_cli.tables.columns import Category
 from nsvn_cli.tables.encoder import Encoder
 from nsvn_cli.tables.raw import ReadOptions
+from nsvn_cli.tables.roles import Roles
 from nsvn_cli.tables.table import Dataset, column_name
 from nsvn_cli.tables.target import read_target
 from nsvn_cli.targets import Task
+from nsvn_cli.ties import Ties
 
 if TYPE_CHECKING:  # the workers need no pydantic
-    from nsvn_cli.runner.spec.schema import DatasetSpec
+    from nsvn_cli.runner.spec.schema import DatasetSpec, Experiment
 
 
 def digest(*parts: Any) -> str:
@@ -38,7 +40,7 @@ class Problem:
     counts: list[int]  # of training, validation and test rows
     own_test: bool
     shuffle: bool
-    groups: Array | None
+    groups: Array | None  # of the rows that are split
     standardize: bool | str
     label_noise: float
     forced: frozenset[str]
@@ -67,8 +69,9 @@ class Problem:
         """The numbers of the training, validation and test rows."""
         rng = np.random.default_rng(self.seed_for(repeat, "split")) if self.shuffle else None
         strata = self.dataset.y[: self.pool] if self.dataset.classes else None
-        groups = None if self.groups is None else self.groups[: self.pool]
-        parts = splits.split(self.pool, self.counts[: 3 - self.own_test], rng, strata, groups)
+        parts = splits.split(
+            self.pool, self.counts[: 3 - self.own_test], rng, strata, Ties(self.groups)
+        )
         return [*parts, np.arange(self.pool, len(self.dataset))][:3]
 
     def training_labels(self, rows: Array, repeat: int) -> Array:
@@ -83,12 +86,13 @@ class Problem:
         return Encoder.learn(self.dataset.table[rows], self.standardize, self.pool, self.forced)
 
 
-def pose(
-    name: str, spec: "DatasetSpec", folder: Path, seed: int, default_metric: str | None
-) -> Problem:
+def pose(name: str, spec: "DatasetSpec", folder: Path, experiment: "Experiment") -> Problem:
     """Load the data, and check the spec against it."""
     dataset, test_rows = _load(name, spec, folder)
-    dataset, groups = _without_group(dataset, spec.group)
+    if dataset.weights is not None:
+        notes = (*dataset.notes, "the weights of its rows are not used")
+        dataset = replace(dataset, weights=None, notes=notes)
+    dataset = _roles(spec).assigned(dataset)
     dataset.require_learnable_target()
     task: Task = "regression" if dataset.classes is None else "classification"
     if spec.normal is not None or spec.task == "novelty":
@@ -97,9 +101,9 @@ def pose(
         raise NSVNError(f"its target is for {task}, not {spec.task}")
     if spec.label_noise and task != "classification":
         raise NSVNError(f"label_noise needs classification, and this is {task}")
-    if groups is not None and not spec.shuffle:
+    if spec.group is not None and not spec.shuffle:
         raise NSVNError("a split is by 'group' or in file order, not both")
-    metric = spec.metric or default_metric or metrics_of(task)[0]
+    metric = spec.metric or experiment.metric or metrics_of(task)[0]
     if metric not in METRICS:
         raise unknown("metric", metric, METRICS)
     if metric not in metrics_of(task):
@@ -116,9 +120,15 @@ def pose(
             f"the split leaves {counts[0]} rows for training and {counts[2]} for testing"
         )
     forced = frozenset(column_name(key, dataset.schema.names) for key in spec.columns)
+    pool = dataset[: len(dataset) - test_rows]
+    table, ties = pool.table, pool.ties
+    if experiment.copies == "together" and spec.shuffle:
+        ties = ties.with_copies(
+            table.described_by(Encoder.learn(table, False, len(table), forced, True).columns)
+        )
     return Problem(
-        dataset, task, metric, counts, bool(test_rows), spec.shuffle, groups, spec.standardize,
-        spec.label_noise, forced, digest(seed, spec.source or spec.path or name),
+        dataset, task, metric, counts, bool(test_rows), spec.shuffle, ties.groups, spec.standardize,
+        spec.label_noise, forced, digest(experiment.seed, spec.source or spec.path or name),
     )  # fmt: skip
 
 
@@ -137,8 +147,7 @@ def _load(name: str, spec: "DatasetSpec", folder: Path) -> tuple[Dataset, int]:
         return _load_images(path, spec.test and test_path)
     if spec.normal is not None:
         options = replace(options, task="classification")
-    if spec.group is not None:  # however many values it has
-        options = replace(options, columns={str(spec.group): "category", **options.columns})
+    options = _roles(spec).reading(options)
     with at(spec.path):
         dataset = read_dataset(path, options)
     if spec.test is None:
@@ -160,14 +169,8 @@ def _load_images(folder: Path, test_folder: Any) -> tuple[Dataset, int]:
     return dataset.joined(test), len(test)
 
 
-def _without_group(dataset: Dataset, group: int | str | None) -> tuple[Dataset, Array | None]:
-    if group is None:
-        return dataset, None
-    table, name = dataset.table, column_name(group, dataset.schema.names)
-    if name not in table.names:
-        raise NSVNError(f"the group column {name!r} is the target, or is ignored")
-    values = table.values[:, table.names.index(name)]
-    return dataset.without([name]), np.unique(values, return_inverse=True)[1]
+def _roles(spec: "DatasetSpec") -> Roles:
+    return Roles(group=None if spec.group is None else str(spec.group))
 
 
 def _as_novelty(dataset: Dataset, normal: str | None) -> Dataset:

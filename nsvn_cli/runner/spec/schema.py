@@ -56,6 +56,7 @@ class Experiment:
     seed: int = 0
     repeats: Annotated[int, Field(ge=1)] = 1
     metric: str | None = None
+    copies: Literal["together", "anywhere"] = "together"
     threads: Annotated[int, Field(ge=1, le=1024)] = 1
     datasets: Annotated[dict[str, DatasetSpec | None], Field(min_length=1)]
     methods: Annotated[dict[str, MethodSpec | None], Field(min_length=1)]

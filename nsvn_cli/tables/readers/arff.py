@@ -14,7 +14,7 @@ from nsvn_cli.tables.raw import RawTable
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 _COMMENT = re.compile(rf"({_QUOTED})|(?:^|\s)%.*")
 _SEPARATOR = re.compile(rf"({_QUOTED})|\s*,\s*|\s+")
-_WEIGHT = re.compile(r"(?<=\S)[\s,]+\{\s*[\d.eE+-]+\s*\}$")
+_WEIGHT = re.compile(r"(?<=\S)[\s,]+\{\s*([\d.eE+-]+)\s*\}$")
 _ATTRIBUTE = re.compile(rf"(?i)@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.*)")
 
 
@@ -46,13 +46,21 @@ def read_arff(text: str) -> RawTable:
         elif kind != "STRING":
             declared[name] = Number(name) if kind == "NUMERIC" else Category(name)
     names = [name for name, _ in file["attributes"]]
-    notes = ("the weights of its rows are not used",) * lines.weighted
-    return RawTable(names, [block] * bool(rows), declared=declared, notes=notes)
+    if weight := "{weight}" if set(lines.weights) - {1} else None:
+        block["{weight}"] = np.array(lines.weights)
+    return RawTable(
+        names,
+        [block] * bool(rows),
+        declared=declared,
+        index=(weight,) if weight else (),
+        weight=weight,
+    )
 
 
 class _Lines:
     def __init__(self, text: str) -> None:
-        self.text, self.number, self.last, self.weighted = text, 0, "", False
+        self.text, self.number, self.last = text, 0, ""
+        self.weights: list[float] = []
         self.dates: dict[int, bool | None] = {}  # by position: whether the format has the day first
 
     def rewritten(self) -> Iterator[str]:
@@ -60,8 +68,9 @@ class _Lines:
         for self.number, self.last in enumerate(self.text.split("\n"), 1):  # noqa: B020
             line = (_COMMENT.sub(r"\1", self.last) if "%" in self.last else self.last).strip()
             if in_data:
-                if line.endswith("}") and (weight := _WEIGHT.search(line)):
-                    line, self.weighted = line[: weight.start()], True
+                weight = _WEIGHT.search(line) if line.endswith("}") else None
+                self.weights += [float(weight[1]) if weight else 1] * bool(line)
+                line = line[: weight.start()] if weight else line
                 if (" " in line or "\t" in line) and not line.startswith("{"):
                     line = _SEPARATOR.sub(lambda found: found[1] or ",", line)
             elif attribute := _ATTRIBUTE.fullmatch(line):

@@ -1,0 +1,1 @@
+"""From a dataset to a predictor that has been measured, and can describe itself."""

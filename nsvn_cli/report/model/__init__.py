@@ -1,0 +1,1 @@
+"""A model and its scores, as text or as a page."""
