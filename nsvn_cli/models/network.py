@@ -16,6 +16,7 @@ from nsvn_cli.models.kernels.base import Kernel
 from nsvn_cli.targets import Decision
 
 FEWEST_BITS = {"embedding": 8, "supports": 8, "alpha": 8}
+FIXED_BYTES = 64  # the weights' scales, the threshold, and the numbers in the formula itself
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +59,13 @@ class Network:
         stored = (getattr(self.kernel, name) for name in self.kernel.stored_fields or ())
         own = sum(np.size(value) for value in stored if not isinstance(value, bool))
         weights = self.supports.size * bits["supports"] + self.alpha.size * bits["alpha"]
-        return size + 4 + weights // 8 + 4 * int(own) + self.embedding.size(bits["embedding"])
+        return (
+            size
+            + FIXED_BYTES
+            + weights // 8
+            + 4 * int(own)
+            + self.embedding.size(bits["embedding"])
+        )
 
     @property
     def support_vectors(self) -> Array:

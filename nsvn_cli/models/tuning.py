@@ -80,6 +80,7 @@ DIMENSIONS_A_COLUMN = 3  # at most
 SUPPORT_SHARE = {False: 0.25, True: 0.35}  # of the bytes, by whether it is a regression
 SHARE_GROWTH, MOST_SUPPORT_SHARE = 0.3, 0.6  # that share × outputs^0.3
 KNOTS, MOST_KNOTS, USEFUL_KNOTS = 64, 1000, 30  # at the start, for a column and in all; in the end
+CLOSEST_KNOTS = 1e-5  # in a column's spreads
 WARM_UP = 60  # steps
 STUDENT_VARIANCE = 6  # of the embedded rows at the start
 STUDENT_STEPS, STUDENT_STEP_GROWTH = 35, 0.5  # × √bytes

@@ -137,7 +137,7 @@ def _cells(column: Any) -> Cells:
     if isinstance(dtype, np.dtype) and dtype.kind in "fiubMUT":
         return np.asarray(column)
     if hasattr(dtype, "ordered") and hasattr(column, "array"):
-        return Coded(column.array.codes, np.asarray(dtype.categories, object).tolist())
+        return Coded(column.array.codes, column.dtype.categories.to_numpy(object).tolist())
     if isinstance(column, Sequence):
         return column_of(column)
     import pyarrow as pa

@@ -188,7 +188,8 @@ def test_model_files(nsvn, data):
                     name, data.draw(altered(json.loads(content))) if "json" in name else content
                 )
     assert nsvn("predict", "m", "-", "--proba", input=TABLES[0], status=None).exit_code in (0, 1)
-    assert nsvn("export", "m", "--out", "m.onnx", status=None).exit_code in (0, 1)
+    target = data.draw(st.sampled_from(["m.onnx", "m.h", "m.sql"]))
+    assert nsvn("export", "m", "--out", target, status=None).exit_code in (0, 1)
 
 
 @given(data=st.data())

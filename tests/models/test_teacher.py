@@ -254,3 +254,8 @@ def test_made_up_rows_mix_the_cells_of_two_rows_that_are_often_neighbours():
     rows = made_up(np.tile(Z, 20), np.full(1000, 1e-3), Z, 500, rng)
     assert {len(set(row)) for row in rows} == {1, 2}
     assert 0.45 < np.mean(np.ptp(rows, axis=1) < 13) < 0.8
+
+
+def test_values_that_differ_by_rounding_share_a_knot():
+    hours = np.sin(2 * np.pi * np.arange(24) / 24).astype(np.float32)[:, None]
+    assert first_knots(hours, np.zeros(0, int)).counts.tolist() == [13]

@@ -152,7 +152,7 @@ def test_other_kernels_are_refused_by_name(nsvn):
     save_model(NSVNClassifier(4, kernel="mlp").fit(X, Y), "m.nsvn")
     assert (
         "the mlp kernel cannot be exported"
-        in nsvn("export", "m.nsvn", "--out", "x", status=1).stderr
+        in nsvn("export", "m.nsvn", "--out", "x.onnx", status=1).stderr
     )
 
 

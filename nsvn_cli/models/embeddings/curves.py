@@ -17,6 +17,7 @@ from nsvn_cli.models.embeddings.base import COLUMN_BYTES, Embedding
 from nsvn_cli.models.embeddings.lookup import (
     attributed,
     lookup,
+    marks_size,
     sparse_rows,
     table_rows,
     transposed,
@@ -53,9 +54,10 @@ class Curves(Embedding):
 
     def size(self, bits: int) -> int:
         used = np.append(np.ones(len(self.knots), bool), self.table[len(self.knots) :].any(axis=1))
-        columns = len(np.unique(self.owner[used]))
+        columns = np.unique(self.owner[used])
+        marks = marks_size(self.levels[columns[columns >= len(self.counts)] - len(self.counts)])
         weights = int(used.sum()) * self.table.shape[1] * bits // 8
-        return weights + 4 * len(self.knots) + COLUMN_BYTES * columns
+        return weights + 4 * len(self.knots) + COLUMN_BYTES * len(columns) + marks
 
     def hinges(self) -> tuple[Array, Array, Array, Array]:
         """The parts of z = max(x[column], knot) @ bend + constant, in that order."""

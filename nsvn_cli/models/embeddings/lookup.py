@@ -15,6 +15,11 @@ def table_rows(codes: Array, levels: Array) -> Array:
     return np.where(codes < 0, levels.sum(), codes + (np.cumsum(levels) - levels)).astype(np.int32)
 
 
+def marks_size(levels: Array) -> int:
+    """The bytes of a bit for each level, which says whether it has a row."""
+    return int((-(-levels // 8)).sum())
+
+
 def lookup(table: Array, levels: Array) -> Callable[[Array], Array]:
     """The sum of the rows that a block of codes names."""
     padded, starts = padded_table(table, levels)

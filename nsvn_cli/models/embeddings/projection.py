@@ -10,7 +10,14 @@ from numpy.random import Generator
 from nsvn_cli.arrays import Array, thinning
 from nsvn_cli.models import tuning
 from nsvn_cli.models.embeddings.base import COLUMN_BYTES, Embedding
-from nsvn_cli.models.embeddings.lookup import attributed, covariance, indicators, lookup, transposed
+from nsvn_cli.models.embeddings.lookup import (
+    attributed,
+    covariance,
+    indicators,
+    lookup,
+    marks_size,
+    transposed,
+)
 from nsvn_cli.models.embeddings.scaling import SCALING_BYTES, Scaling
 from nsvn_cli.models.parameters import Backward, Gradient, Parameter
 from nsvn_cli.settings import require_count
@@ -64,7 +71,8 @@ class Projection(Embedding):
 
     def size(self, bits: int) -> int:
         numbers = len(self.gain) - len(self.levels)
-        return self.axes.size * bits // 8 + COLUMN_BYTES * len(self.gain) + SCALING_BYTES * numbers
+        columns = COLUMN_BYTES * len(self.gain) + SCALING_BYTES * numbers + marks_size(self.levels)
+        return self.axes.size * bits // 8 + columns
 
     def bind(self, dtype: np.dtype) -> Callable[[Array], Array]:
         W, numbers = self.weights.astype(dtype), len(self.gain) - len(self.levels)

@@ -7,7 +7,7 @@ import numpy as np
 from nsvn_cli.arrays import Array, thinning, varying
 from nsvn_cli.models import tuning
 
-SCALING_BYTES = 20  # for a column: its limits, its centre and two factors
+SCALING_BYTES = 24  # for a column: its limits, its centre, two factors and its shift
 
 
 @dataclass(frozen=True, eq=False)

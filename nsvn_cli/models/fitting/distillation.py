@@ -9,9 +9,10 @@ from nsvn_cli.arrays import thinning
 from nsvn_cli.models import tuning
 from nsvn_cli.models.embeddings.base import COLUMN_BYTES
 from nsvn_cli.models.embeddings.curves import Curves, Ramps
+from nsvn_cli.models.embeddings.lookup import marks_size
 from nsvn_cli.models.fitting.knots import thinned
 from nsvn_cli.models.fitting.teacher import loss_of
-from nsvn_cli.models.network import FEWEST_BITS, Network
+from nsvn_cli.models.network import FEWEST_BITS, FIXED_BYTES, Network
 from nsvn_cli.models.rows import TrainingSet
 from nsvn_cli.models.solvers.descent import Objective, descend
 from nsvn_cli.models.supports import shrunk
@@ -45,7 +46,9 @@ class Shape:
 
 def least_size(constant: Network) -> int:
     """One support, in one dimension, on one straight curve."""
-    return constant.size + 4 + 2 * len(constant.bias) + 1 + COLUMN_BYTES + 2 * 5
+    levels = constant.embedding.levels
+    curve = COLUMN_BYTES + max(2 * 5, 2 + marks_size(np.sort(levels)[-1:]))
+    return constant.size + FIXED_BYTES + 2 * len(constant.bias) + 1 + curve
 
 
 def distil(

@@ -24,6 +24,10 @@ def first_knots(X: Array, levels: Array) -> Curves:
             weight = np.minimum(counts, counts.sum() / most).cumsum()
             values = values[np.searchsorted(weight, np.linspace(0, weight[-1], most) * (1 - 1e-9))]
         values = np.unique(np.concatenate([[column.min()], values[1:-1], [column.max()]]))
+        # Two knots that differ by rounding, as sin 0 and sin π do, would give a wild slope.
+        values = values[
+            np.append(True, np.diff(values) > tuning.CLOSEST_KNOTS * (1 + np.abs(values[1:])))
+        ]
         knots.append(values if len(values) > 1 else values[:0])
     counts = np.array(list(map(len, knots)), int)
     table = np.ones((counts.sum() + levels.sum(), 1))

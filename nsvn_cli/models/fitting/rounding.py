@@ -46,6 +46,11 @@ def _with_bits(network: Network, bits: dict[str, int]) -> Network:
     return replace(network, embedding=embedding, bits=bits, **arrays)
 
 
+def step_for(largest: Any, bits: int) -> Any:
+    """The least power of two whose integer multiples reach `largest` in so many bits."""
+    return 2.0 ** np.ceil(np.log2(np.maximum(largest, 1e-30) / (2 ** (bits - 1) - 1)))
+
+
 def _round(values: Array, largest: Array, bits: int) -> Array:
-    step = 2.0 ** np.ceil(np.log2(np.maximum(largest, 1e-30) / (2 ** (bits - 1) - 1)))
+    step = step_for(largest, bits)
     return (np.round(values / step) * step).astype(np.float32)
