@@ -9,7 +9,7 @@ from nsvn_cli.cli.terminal import printable
 if TYPE_CHECKING:
     from nsvn_cli.report.model.scores import Sections
 
-_INDENT = 10
+_INDENT = 11
 
 
 def as_text(sections: "Sections") -> str:

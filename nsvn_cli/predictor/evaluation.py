@@ -37,7 +37,7 @@ def evaluation(predictor: Predictor, source: Path, options: ReadOptions) -> dict
             )
         with at(source):
             y, weights = (
-                reading.truth(target, block),
+                reading.truth(target, block, table),
                 weights_in(block, str(weight) if weight else None, reading.rows),
             )
         for seen, (profile, column), values in zip(counts, profiles, table.values.T):

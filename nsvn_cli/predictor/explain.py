@@ -109,7 +109,7 @@ def profiled(network: Network, encoder: Encoder, table: Table) -> list[Profile]:
     importance /= importance.sum() or 1
     for rank, j in enumerate(np.argsort(-importance, kind="stable")):
         profiles[j] = own = replace(profiles[j], importance=round(float(importance[j]), 4))
-        if rank < _DRAWN and own.importance:
+        if rank < _DRAWN and own.importance > 0.1 / max(len(columns), 20):
             member = own.bins(columns[j], values[:, j])[:, None] == np.arange(len(own.edges)) + 1
             means = moved[:, :, j] @ member / np.maximum(member.sum(axis=0), 1)
             profiles[j] = replace(own, effects=[[float(f"{x:.3g}") for x in row] for row in means])

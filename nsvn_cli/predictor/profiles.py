@@ -29,7 +29,13 @@ class Profile:
         if isinstance(column, Quantity):
             known = np.sort(values[~np.isnan(values)])
             known = known if len(known) else np.array([column.fill])
-            edges = np.unique(known[np.arange(bins) * len(known) // bins])
+            edges, filled = np.unique(
+                known[np.arange(bins) * len(known) // bins], return_counts=True
+            )
+            after = np.searchsorted(
+                known, edges[filled > 1], "right"
+            )  # a common value stands alone
+            edges = np.union1d(edges, known[after[after < len(known)]])
             starts = np.searchsorted(known, edges)
             at, typical = known[(starts + np.append(starts[1:], len(known))) // 2], column.fill
             edges = np.append(column.low, edges[1:])

@@ -23,6 +23,7 @@ from nsvn_cli.tables.raw import ReadOptions
 from nsvn_cli.tables.readers.formats import open_table
 from nsvn_cli.tables.table import Table
 from nsvn_cli.tables.target import read_target
+from nsvn_cli.tables.totals import ends_in_totals
 
 REASONS = 3
 
@@ -50,10 +51,12 @@ class Reading:
                 self.rows += len(table)
                 self.surprises.update(encoder.surprises(table))
 
-    def truth(self, target: Column, block: Block) -> Array:
+    def truth(self, target: Column, block: Block, table: Table) -> Array:
         target, y = read_target(target, block[target.name], self.rows)
         if len(self.new_labels) < 100:
             self.new_labels.update(getattr(target, "values", ())[len(self.labels) :])
+        if not self.labels and ends_in_totals(block, table, y):  # its sum is no target
+            return np.append(y[:-1], np.nan)
         return y
 
     def notes(self) -> list[str]:
@@ -92,7 +95,7 @@ class Predictions(Reading):
                 columns += self._why(table, scores)
             yield self._start() + _csv(zip(*columns))
             if target:
-                self._score(target, block, predicted)
+                self._score(target, block, table, predicted)
         yield self._start()
 
     def _why(self, table: Table, scores: Array) -> Iterator[list]:
@@ -117,9 +120,9 @@ class Predictions(Reading):
         self.escaped |= escaped != texts
         return np.array(escaped, object)[codes].tolist()
 
-    def _score(self, target: Column, block: Block, predicted: Array) -> None:
+    def _score(self, target: Column, block: Block, table: Table, predicted: Array) -> None:
         try:
-            y = self.truth(target, block)
+            y = self.truth(target, block, table)
         except NSVNError as error:  # the predictions do not depend on it
             self.unscored = self.unscored or str(error)
             return

@@ -112,7 +112,8 @@ def _described(raw: RawTable, block: Block, options: ReadOptions, only: Collecti
 
     kinds = {column_name(key, names): str(kind) for key, kind in options.columns.items()}
     if only:
-        kinds = {name: "ignore" for name in names if name not in {target, *only}} | kinds
+        wanted = {target, *(column_name(key, names) for key in only)}
+        kinds = {name: "ignore" for name in names if name not in wanted} | kinds
     file = Inference(raw, {name: block[name] for name in names}, options, kinds)
     table = file.inputs([name for name in names if name != target])
     column, y, labels = infer_target(file, target)

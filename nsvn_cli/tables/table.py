@@ -53,11 +53,13 @@ class Table:
 
 
 def column_name(key: int | str, names: list[str]) -> str:
-    """A column by its name, or by its position from 1."""
+    """A column by its name, by its position from 1, or by its name in another letter case."""
     if str(key) in names:
         return str(key)
     if str(key).isdecimal() and 1 <= int(key) <= len(names):
         return names[int(key) - 1]
+    if len(alike := [name for name in names if name.casefold() == str(key).casefold()]) == 1:
+        return alike[0]
     raise unknown("column", key, names)
 
 

@@ -28,6 +28,10 @@ def without_totals(block: Block, describe: Callable[[Block], Read]) -> tuple[Rea
     return describe({name: cells[:-1] for name, cells in block.items()}), True
 
 
+def ends_in_totals(block: Block, table: Table, target: Array | None) -> bool:
+    return _ends_in_a_label(block) or _ends_in_sums(table, target)
+
+
 def _ends_in_a_label(block: Block) -> bool:
     def labels(cells: Cells) -> bool:
         return any(re.match(_LABEL, text) for text in texts(cells, _LABEL))

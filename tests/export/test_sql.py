@@ -4,6 +4,7 @@ import csv
 import glob
 import io
 import os
+import re
 import sqlite3
 import subprocess
 import tempfile
@@ -159,6 +160,14 @@ def test_many_columns_or_many_supports_pass_no_limit_or_are_refused(engine, wide
     )
     with pytest.raises(NSVNError, match="over 1,600 columns"):
         to_sql(lowered(with_supports(1700)), "t", False)
+
+
+def test_postgres_does_not_compile_it_for_a_small_table(postgres, cases):
+    program = cases[0].program
+    columns = ", ".join(f"n AS {quoted(own.name, chr(34))}" for own in program.columns)
+    table = f"CREATE TEMPORARY TABLE t AS SELECT {columns} FROM generate_series(1, 50000) AS n"
+    plan = postgres(table, "ANALYZE t", "EXPLAIN " + to_sql(program, "t", False))
+    assert float(re.search(r"cost=[\d.]+?\.\.([\d.]+)", plan[0][0])[1]) < 100_000  # jit_above_cost
 
 
 def test_the_command(nsvn, cases):

@@ -14,8 +14,10 @@ from nsvn_cli import NSVNClassifier, NSVNError, NSVNRegressor, load_model, save_
 from nsvn_cli.models.fitting import growth
 from nsvn_cli.models.rows import copies
 from nsvn_cli.predictor import tally
+from nsvn_cli.predictor.profiles import Profile
 from nsvn_cli.predictor.training import assess
 from nsvn_cli.ranking import Ranking
+from nsvn_cli.tables.columns import Number
 from nsvn_cli.tables.readers import text
 from nsvn_cli.targets import Decision
 
@@ -189,6 +191,13 @@ def test_evaluate_agrees_with_scikit_learn_in_any_blocks(nsvn, ask, monkeypatch)
     )
 
 
+def test_a_rare_flag_that_becomes_common_has_drifted():
+    column, values = Number("flag", fill=0, low=0, high=1), 1.0 * (np.arange(1000) < 20)
+    profile = Profile.of(column, values, 20)
+    assert profile.drift(profile.counts(column, 1.0 * (np.arange(500) < 150)))
+    assert not profile.drift(profile.counts(column, values[::2]))
+
+
 def test_evaluate_takes_a_regression_from_python_and_a_file_of_format_1(nsvn, ask):
     X = np.random.default_rng(0).normal(size=(100, 2))
     save_model(model := NSVNRegressor(4, supports="random").fit(X, y := 1e9 + X[:, 0]), "m.nsvn")
@@ -200,6 +209,9 @@ def test_evaluate_takes_a_regression_from_python_and_a_file_of_format_1(nsvn, as
     }
     expected = {name: own(y, model.predict(X)) for name, own in expected.items()}
     assert ask("evaluate", "m.nsvn", "d.csv")["scores"] == pytest.approx(expected, rel=1e-4)
+    rows = np.column_stack([X + 9, y])
+    np.savetxt("totals.csv", np.vstack([rows, rows.sum(axis=0)]), delimiter=",")
+    assert ask("evaluate", "m.nsvn", "totals.csv")["rows"] == 100
     old = Path(__file__).parent / "format-1"
     pd.read_csv(old / "churn.csv").assign(gone="yes").to_csv("old.csv", index=False)
     assert "format 1" in nsvn("evaluate", old / "churn.nsvn", "old.csv", "--target", "gone").stdout
@@ -249,6 +261,8 @@ def test_like_keeps_the_target_columns_and_settings(nsvn, ask, churn):
     assert new["columns"] == old["columns"] == {"spend": "number", "joined": "number"}
     assert new["settings"] == old["settings"] | {"m": 3} and new["target"] == "plan"
     assert new["data"]["fingerprint"] != old["data"]["fingerprint"]
+    churn.rename(columns=str.upper).to_csv("upper.csv", index=False)
+    nsvn("train", "upper.csv", "--like", "churn.nsvn")
     churn.drop(columns="spend").to_csv("less.csv", index=False)
     assert "spend" in nsvn("train", "less.csv", "--like", "churn.nsvn", status=1).stderr
 

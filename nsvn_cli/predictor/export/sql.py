@@ -40,11 +40,16 @@ def to_sql(program: Program, table: str, proba: bool) -> str:
         f", (\n{steps.query(own)}\n) AS {identifier(name)}" for name, own in outputs.items()
     )
     text = f"SELECT t.*{columns}\nFROM {'.'.join(map(identifier, table.split('.')))} AS t\n"
+    text += _EVERY_ROW.format(identifier(program.columns[0].name))
     if len(text) > MOST_CHARACTERS:
         raise NSVNError(_TOO_LARGE)
     return text
 
 
+_EVERY_ROW = """\
+/* True of every row. PostgreSQL then expects few, and does not spend minutes compiling this. */
+WHERE CASE WHEN t.{} IS NULL THEN 1 ELSE 2 END * 0 = 0
+"""
 _TOO_LARGE = f"its SQL would be over {MOST_CHARACTERS:,} characters: train it with a smaller --size"
 
 

@@ -4,6 +4,7 @@ from functools import partial
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
 
 from nsvn_cli.predictor.card import Assessment, Card
@@ -21,7 +22,7 @@ def page(predictor: Predictor, title: str) -> str:
     if card and any(own.effects for own in card.profiles):
         caption = (
             "How far a column moves the prediction from its usual value, on average "
-            "over the training rows. All are on one scale."
+            "over the training rows. All are on one scale, and the least important are left out."
         )
         plots.append(("Each column's effect", caption, inline(partial(_effects, predictor, card))))
     if card and card.assessment and card.assessment.calibration:
@@ -93,7 +94,8 @@ def _effect(axes: Axes, column: Column, profile: Profile, sign: int) -> None:
         axes.margins(x=0.1)
     elif column.kind == "date":
         x = x.clip(-6e10, 2e11).astype("M8[s]")
-        axes.tick_params(axis="x", labelrotation=35)
+        axes.xaxis.set_major_locator(ticks := AutoDateLocator(minticks=2, maxticks=6))
+        axes.xaxis.set_major_formatter(ConciseDateFormatter(ticks))
     else:
         axes.locator_params(axis="x", nbins=5)
     for k, own in enumerate(effects):

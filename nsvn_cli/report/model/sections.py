@@ -66,7 +66,7 @@ def inspected(predictor: Predictor) -> Sections:
         "Agreement": [*agreement],
         "Sizes": _sizes(card, predictor.classes is None),
         "Model": [_model(predictor)],
-        "Effects": importance,
+        "Importance": importance,
     }
 
 
