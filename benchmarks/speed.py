@@ -22,6 +22,7 @@ SECTIONS = {
     "frames": models.frames,
     "scale": models.scale,
     "commands": commands.commands,
+    "judging": commands.judging,
     "onnx": commands.onnx,
 }
 

@@ -1,4 +1,4 @@
-"""The tables of docs/trees.md, from the results of benchmark-tables, -confirm or -sizes.
+"""The tables of docs/trees.md, from the results of benchmark-tables, -confirm, -sizes or -steps.
 
 python benchmarks/tables.py results/benchmark-tables
 """
@@ -46,6 +46,23 @@ def budgets(groups):
     return tabulate(table, headers, "github", floatfmt="+.1f")
 
 
+def steps(groups):
+    """Each variant against the default, as a mean of the loss and a geometric mean of the
+    ratios."""
+    table = []
+    for rows in list(zip(*groups))[1:]:
+        ratios = (
+            geometric_mean(
+                row.median(key) / group[0].median(key) for row, group in zip(rows, groups)
+            )
+            for key in ("n_bytes", "n_support")
+        )
+        table.append([rows[0].method["name"], mean(map(excess, rows)), *ratios])
+    headers = ["with", "loss, %", "× bytes", "× supports"]
+    return tabulate(table, headers, "github", floatfmt=["", "+.1f", ".2f", ".2f"])
+
+
 if __name__ == "__main__":
     groups = summarize(read_results(Path(sys.argv[1]))).groups
-    print(default(groups) if len(groups[0]) == 2 else budgets(groups))
+    names = [row.method["name"] for row in groups[0]]
+    print((default if len(names) == 2 else steps if names[0] == "default" else budgets)(groups))

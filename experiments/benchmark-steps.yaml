@@ -1,33 +1,27 @@
-# The default with one step switched off, on the tables of benchmark-tables.yaml but the two slowest.
+# The default with one step switched off, on ten of the tables of benchmark-tables.yaml.
 title: What each step earns
 repeats: 1
 datasets:
-  adult: &classes
-    path: ../benchmarks/data/adult.csv.gz
+  churn: &classes
+    path: ../benchmarks/data/churn.csv.gz
     task: classification
     metric: log_loss
     split: [0.75, 0, 0.25]
     standardize: false
-  cells: {<<: *classes, path: ../benchmarks/data/cells.csv.gz}
-  churn: {<<: *classes, path: ../benchmarks/data/churn.csv.gz}
-  credit: {<<: *classes, path: ../benchmarks/data/credit.csv.gz}
   email: {<<: *classes, path: ../benchmarks/data/email.csv.gz}
   hpc: {<<: *classes, path: ../benchmarks/data/hpc.csv.gz}
   magic: {<<: *classes, path: ../benchmarks/data/magic.csv.gz}
   page-blocks: {<<: *classes, path: ../benchmarks/data/page-blocks.csv.gz}
   phoneme: {<<: *classes, path: ../benchmarks/data/phoneme.csv.gz}
   spambase: {<<: *classes, path: ../benchmarks/data/spambase.csv.gz}
-  ames: &values
-    path: ../benchmarks/data/ames.csv.gz
+  bikes: &values
+    path: ../benchmarks/data/bikes.csv.gz
     task: regression
     metric: rmse
     split: [0.75, 0, 0.25]
     standardize: false
-  bikes: {<<: *values, path: ../benchmarks/data/bikes.csv.gz}
   compactiv: {<<: *values, path: ../benchmarks/data/compactiv.csv.gz}
   computers: {<<: *values, path: ../benchmarks/data/computers.csv.gz}
-  diamonds: {<<: *values, path: ../benchmarks/data/diamonds.csv.gz}
-  housing: {<<: *values, path: ../benchmarks/data/housing.csv.gz}
 methods:
   default: &ours {model: table_peers.NSVN, raw: true}
   no teacher: {<<: *ours, params: {constants: {FEWEST_TAUGHT_ROWS: 1e9}}}

@@ -4,6 +4,7 @@ import os
 import shutil
 import warnings
 from functools import partial
+from pathlib import Path
 from unittest import mock
 
 import numpy as np
@@ -66,6 +67,34 @@ def commands():
         table(100_000, seed=1).to_csv("new.csv", index=False, header=False, mode="a")
     yield row("`predict`, 5,000,000 rows", "pandas, copying one column", predict, COPY, 1)
     yield row("`export`", "importing skl2onnx", "export train.nsvn --out m.onnx", "import skl2onnx")
+
+
+def judging():
+    yield "command", "rows", "time", "× `predict`", "memory"
+    table(5000).to_csv("train.csv", index=False)
+    process(NSVN, "train", "train.csv")
+    piece = table(100_000, seed=1).to_csv(index=False).split("\n", 1)
+    for rows, text in (
+        (100, table(100, seed=1).to_csv(index=False)),
+        (10**6, piece[0] + "\n" + 10 * piece[1]),
+    ):
+        Path("new.csv").write_text(text)
+        plain = None
+        for words in ("predict", "predict --why", "evaluate"):
+            took, peak = process(
+                NSVN, *words.split(), "train.nsvn", "new.csv", runs=3 if rows < 1000 else 1
+            )
+            plain = plain or took
+            yield f"`{words}`", f"{rows:,}", shown(took), f"{took / plain:.1f}", f"{peak:.0f} MB"
+    for words in (
+        "inspect",
+        "inspect --out m.html",
+        "export --out m.h",
+        "export --out m.sql",
+        "export --out m.onnx",
+    ):
+        took, peak = process(NSVN, *words.split(), "train.nsvn")
+        yield f"`{words}`", "", shown(took), "", f"{peak:.0f} MB"
 
 
 def onnx():
