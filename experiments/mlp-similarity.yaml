@@ -5,10 +5,10 @@ copies: anywhere  # equal rows may fall on both sides of a split, as in the pape
 datasets:
   breast-cancer: {title: Breast Cancer, split: [200, 200, 283]}
 methods:
-  mlp:
+  mlp: &mlp
     title: MLP
     model: nsvn
-    params:
+    params: &params
       kernel: {name: mlp, hidden: 3}
       learn: kernel  # the MLP's weights are trained with α
       loss: tanh-squared
@@ -18,6 +18,14 @@ methods:
     sweep:
       m: [5, 10, 20, 30]
     note: The penalties on α and on the MLP's weights are ours; the paper has none.
+  untrained:  # the control: the same similarity, left at its random start
+    <<: *mlp
+    title: Untrained
+    params: {<<: *params, learn: weights}
+    sweep:
+      weight_decay: [1e-2, 1e-4, 1e-6]  # its values are smaller, so its α must be free to be larger
+      m: [5, 10, 20, 30]
+    note: null
 paper:
   breast-cancer:
     mlp: {n_support: 30, test_error: 0.030, valid_test_error: 0.031}

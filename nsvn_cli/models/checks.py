@@ -1,15 +1,20 @@
 """Finite-difference checks for a kernel's gradient and a loss's derivatives."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from nsvn_cli.arrays import Array
-from nsvn_cli.errors import NSVNError
-from nsvn_cli.models.kernels.base import INPUTS, SUPPORTS
+from nsvn_cli.arrays import Array, thinning
+from nsvn_cli.errors import NSVNError, at
+from nsvn_cli.models.corners import Rounded
+from nsvn_cli.models.kernels.base import INPUTS, SUPPORTS, Kernel
+from nsvn_cli.models.losses import Loss
 from nsvn_cli.models.parts import make_loss, make_similarity
 from nsvn_cli.targets import code_classes
+
+_MOST_ENTRIES = 300  # of one derivative
 
 
 def check_kernel(kernel: Any, X: Array | None = None) -> None:
@@ -53,15 +58,25 @@ def check_loss(loss: Any) -> None:
         _compare("curvature", loss.hessian(scores, targets)[:, :1], first_slope, scores[:, :1])
 
 
-def _compare(name: str, claimed: Any, function: Callable[[Array], float], at: Any) -> None:
-    at = np.array(at, float)
-    measured = np.empty_like(at)
-    for index in np.ndindex(at.shape):
-        step = np.zeros_like(at)
-        step[index] = 1e-6 * max(abs(at[index]), 1e-2)
-        measured[index] = (function(at + step) - function(at - step)) / (2 * step[index])
-    if np.shape(claimed) != at.shape:
-        raise NSVNError(f"the derivative {name!r} has shape {np.shape(claimed)}, not {at.shape}")
+def check_own(kernel: Kernel | None, loss: Loss, X: Array) -> None:
+    """Check those that are not built in. A wrong derivative would train a poor model in silence."""
+    loss = loss.loss if isinstance(loss, Rounded) else loss
+    for part, check in ((kernel, partial(check_kernel, X=X)), (loss, check_loss)):
+        if part is not None and not type(part).__module__.startswith("nsvn_cli."):
+            with at(type(part).__name__):
+                check(part)  # type: ignore[operator]
+
+
+def _compare(name: str, claimed: Any, function: Callable[[Array], float], point: Any) -> None:
+    point = np.array(point, float)
+    if np.shape(claimed) != point.shape:
+        raise NSVNError(f"the derivative {name!r} has shape {np.shape(claimed)}, not {point.shape}")
+    some = np.arange(point.size)[thinning(point.size, _MOST_ENTRIES)]
+    claimed, measured = np.ravel(claimed)[some], np.empty(len(some))
+    for i, index in enumerate(some):
+        step = np.zeros_like(point)
+        size = step.flat[index] = 1e-6 * max(abs(point.flat[index]), 1e-2)
+        measured[i] = (function(point + step) - function(point - step)) / (2 * size)
     if not np.allclose(claimed, measured, rtol=1e-4, atol=1e-5):
         gap = np.abs(claimed - measured).max()
         raise NSVNError(f"the derivative {name!r} is off by {gap:.3g} from finite differences")

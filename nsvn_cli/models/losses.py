@@ -124,6 +124,17 @@ class Doom2(MarginLoss):
 
 
 @dataclass(frozen=True)
+class Hinge(MarginLoss):
+    """The SVM's max(0, 1 − m)."""
+
+    def value(self, margin: Array) -> Array:
+        return np.maximum(1 - margin, 0)
+
+    def slope(self, margin: Array) -> Array:
+        return -1.0 * (margin < 1)
+
+
+@dataclass(frozen=True)
 class SquaredHinge(MarginLoss):
     """max(0, 1 − m)²: with weight decay, a linear SVM in Ψ-space."""
 
@@ -160,13 +171,14 @@ class Logistic(Loss):
     logit_scale = 1.0
 
     def cost(self, scores: Array, targets: Array) -> Array:
+        chances = 0.5 + 0.5 * targets  # a teacher's targets lie between ±1
         if scores.shape[-1] == 1:
-            return _softplus(-targets * scores)[..., 0]
+            return (_softplus(-np.abs(scores)) + ((scores > 0) - chances) * scores)[..., 0]
         below = scores - scores.max(axis=-1, keepdims=True)
-        return np.log(np.exp(below).sum(axis=-1)) - (below * (targets > 0)).sum(axis=-1)
+        return np.log(np.exp(below).sum(axis=-1)) - (below * chances).sum(axis=-1)
 
     def gradient(self, scores: Array, targets: Array) -> Array:
-        return self._chance(scores) - (0.5 + 0.5 * targets)  # a teacher's targets lie between ±1
+        return self._chance(scores) - (0.5 + 0.5 * targets)
 
     def hessian(self, scores: Array, targets: Array) -> Array:
         chance = self._chance(scores)
@@ -187,5 +199,6 @@ LOSSES: dict[str, type[Loss]] = {
     "exponential": Exponential,
     "logitboost": LogitBoost,
     "doom2": Doom2,
+    "hinge": Hinge,
     "squared-hinge": SquaredHinge,
 }

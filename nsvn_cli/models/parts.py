@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import fields, is_dataclass
+from functools import partial
 from inspect import signature
 from typing import Any
 
@@ -12,6 +13,7 @@ from nsvn_cli.models.kernels.base import Fixed, Kernel
 from nsvn_cli.models.kernels.classic import Histogram, Linear, Perceptron, Polynomial
 from nsvn_cli.models.kernels.gaussian import RBF, Gaussian
 from nsvn_cli.models.kernels.mlp import MLP
+from nsvn_cli.models.kernels.objects import PRECOMPUTED, Precomputed
 from nsvn_cli.models.losses import LOSSES, Loss
 
 # As the setting `kernel`, the name of an embedding means the Gaussian kernel behind it.
@@ -27,14 +29,13 @@ KERNELS: dict[str, type[Kernel]] = {
 
 
 def make_similarity(spec: Any, default: str = "rbf") -> tuple[Embedding, Kernel]:
-    """From a name, a class, {"name": either, option: value}, an instance or a function."""
-    if isinstance(spec, Mapping):
-        spec = {"name": default, **spec}
-    if isinstance(spec, Mapping) and list(spec) == ["name"]:
-        spec = spec["name"]
-    if callable(spec) and not isinstance(spec, type | Kernel):
-        return Identity(), Fixed(spec)
-    part = _make("kernel", spec, EMBEDDINGS | KERNELS, Kernel)
+    """From a name, a class, a function, {"name": any of these, option: value} or an instance."""
+    options = {"name": default, **spec} if isinstance(spec, Mapping) else {"name": spec}
+    name = options.pop("name")
+    if callable(name) and not isinstance(name, type | Kernel):
+        return Identity(), Fixed(_with_options(name, options))
+    spec = {"name": name, **options} if options else name
+    part = _make("kernel", spec, EMBEDDINGS | KERNELS | {PRECOMPUTED: Precomputed}, Kernel)
     return (part, Gaussian()) if isinstance(part, Embedding) else (Identity(), part)
 
 
@@ -52,6 +53,16 @@ def scalar_options(kernel: Kernel) -> dict[str, Any]:
     options: list[str] = [f.name for f in fields(kernel) if f.init] if is_dataclass(kernel) else []
     values = {name: getattr(kernel, name) for name in options}
     return {name: value for name, value in values.items() if isinstance(value, int | float)}
+
+
+def _with_options(function: Any, options: dict[str, Any]) -> Any:
+    if not options:
+        return function
+    try:
+        signature(function).bind(None, None, **options)
+    except TypeError as error:
+        raise NSVNError(f"the kernel function does not take these options: {error}") from None
+    return partial(function, **options)
 
 
 def _make(what: str, spec: Any, table: Mapping[str, type], base: type) -> Any:

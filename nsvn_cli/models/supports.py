@@ -7,9 +7,11 @@ import numpy as np
 from numpy.random import Generator
 
 from nsvn_cli.arrays import Array
+from nsvn_cli.models.kernels.objects import Numbered
 from nsvn_cli.models.losses import Loss
 from nsvn_cli.models.network import Network
 from nsvn_cli.models.rows import TrainingSet
+from nsvn_cli.models.solvers.lasso import lasso
 
 
 @dataclass(frozen=True)
@@ -88,27 +90,21 @@ def shrunk(
     )
 
 
-def lasso(search: Search, count: int) -> Array:
-    """The rows that an L1 penalty keeps, with λ lowered until there are enough of them."""
-    from sklearn.linear_model import lars_path
-
-    rows, wanted = search.rows, count + len(search.network.supports)
-    sample, pool = rows.sample(4000, search.rng), search.candidates(max(1000, 2 * count))
-    weights = rows.weights[sample] / rows.weights[sample].sum()
-    K, targets = (
-        (part - weights @ part) * np.sqrt(weights * len(sample))[:, None]
-        for part in (search.similarity(sample, pool), rows.targets[sample])
-    )
-    steps = 8 * -(-wanted // targets.shape[1]) + 32
-    paths = [lars_path(K, t, method="lasso", max_iter=steps) for t in targets.T]
-    kept: Array = np.zeros(len(pool), bool)
-    for penalty in np.sort(np.concatenate([path[0] for path in paths]))[::-1]:
-        size = np.abs([alpha[:, np.abs(at - penalty).argmin()] for at, _, alpha in paths]).sum(0)
-        if np.count_nonzero(size) > kept.sum():
-            kept, order = size > 0, np.argsort(-size)
-        if kept.sum() >= count:
+def by_l1(search: Search, count: int) -> Array:
+    """The rows that λ Σ|α| keeps under the loss, with λ lowered until there are enough of them."""
+    sample = search.rows.every_class(4000, search.rng)
+    pool, rows = search.candidates(max(1000, 2 * count)), search.rows[sample]
+    K = search.similarity(sample, pool)
+    alpha, bias = lasso(K[:, :1], rows, search.loss, 1e100)
+    slope = search.loss.gradient(np.tile(bias, (len(K), 1)), rows.targets)
+    largest = np.abs(K.T @ (slope * rows.weights[:, None])).max()  # from here up, every α is 0
+    alpha, best = np.zeros((len(pool), len(bias))), np.zeros(len(pool))
+    for l1 in largest * 0.6 ** np.arange(1, 21):
+        alpha, bias = lasso(K, rows, search.loss, l1, start=(alpha, bias), tolerance=1e-4)
+        best = max(best, np.abs(alpha).sum(axis=1), key=np.count_nonzero)
+        if np.count_nonzero(best) >= count:
             break
-    return pool[order[: min(count, kept.sum())]] if kept.any() else pool[:1]
+    return pool[np.argsort(-best)[: np.clip(np.count_nonzero(best), 1, count)]]
 
 
 def of_an_svm(search: Search, count: int) -> Array:
@@ -119,14 +115,15 @@ def of_an_svm(search: Search, count: int) -> Array:
     sample = search.rng.permutation(rows.every_class(max(3000, 2 * count), search.rng))
     svm = (SVR if rows.regression else SVC)(kernel="precomputed", max_iter=10**6)
     weights = rows.weights[sample] / rows.weights[sample].mean()
-    svm.fit(search.similarity(sample, sample), rows.y[sample], sample_weight=weights)
+    K = search.similarity(sample, sample)
+    svm.fit((K + K.T) / 2, rows.y[sample], sample_weight=weights)
     size = np.abs(svm.dual_coef_).sum(axis=0)
     ranked = np.lexsort((svm.support_, -size))  # equal |α| in random order, not class by class
     return search.first_unused(sample[svm.support_[ranked]], count)
 
 
 def boundary(search: Search, count: int) -> Array:
-    """The rows closest to another class, taken from each class in turn."""
+    """The rows closest to another class, or the objects most like one, from each class in turn."""
     from sklearn.metrics import pairwise_distances_argmin_min
 
     sample = search.rows.every_class(max(10_000, count), search.rng)
@@ -135,7 +132,10 @@ def boundary(search: Search, count: int) -> Array:
     distance, turn = np.empty(len(y)), np.empty(len(y))
     for code in np.unique(y):
         own = y == code
-        distance[own] = pairwise_distances_argmin_min(X[own], X[~own])[1]
+        if isinstance(search.network.kernel, Numbered):
+            distance[own] = -search.similarity(sample[own], sample[~own]).max(axis=1)
+        else:
+            distance[own] = pairwise_distances_argmin_min(X[own], X[~own])[1]
         turn[own] = distance[own].argsort().argsort()
     return search.first_unused(sample[np.lexsort((distance, turn))], count)
 
@@ -151,7 +151,7 @@ class Choice:
 SUPPORTS = {
     "greedy": Choice(greedy, random=True, grows=True),
     "random": Choice(at_random, random=True),
-    "l1": Choice(lasso),
+    "l1": Choice(by_l1),
     "svm": Choice(of_an_svm),
     "boundary": Choice(boundary, regression=False),
 }

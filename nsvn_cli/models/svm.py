@@ -13,7 +13,7 @@ from nsvn_cli.models.embeddings.base import Identity
 from nsvn_cli.models.kernels.base import Kernel
 from nsvn_cli.models.kernels.classic import Linear, Perceptron, Polynomial
 from nsvn_cli.models.kernels.gaussian import RBF
-from nsvn_cli.models.parts import make_similarity
+from nsvn_cli.models.parts import kernel_name, make_similarity
 from nsvn_cli.settings import require_number, require_positive
 from nsvn_cli.targets import Decision, Task
 
@@ -29,8 +29,9 @@ _NATIVE: dict[type, Callable[[Any], dict[str, Any]]] = {
 }
 
 # For each task, the settings that each of its machines takes. The first that fits is used.
+# LIBSVM applies class weights to C alone, so under ν they would do nothing.
 _MACHINES: dict[Task, dict[str, set[str]]] = {
-    "classification": {"SVC": {"C", "class_weight", "margin"}, "NuSVC": {"nu", "class_weight"}},
+    "classification": {"SVC": {"C", "class_weight", "margin"}, "NuSVC": {"nu"}},
     "regression": {"SVR": {"C", "epsilon"}, "NuSVR": {"C", "nu"}},
     "novelty": {"OneClassSVM": {"nu"}},
 }
@@ -139,6 +140,11 @@ class SVM:
             inputs, settings = X - offset, settings | _NATIVE[type(kernel)](kernel)
         elif len(X) <= _MOST_GRAM_ROWS:
             inputs, settings = shared.of(kernel, X), settings | {"kernel": _given}
+            corner = inputs[:300, :300]
+            if not kernel_name(kernel) and np.ptp(corner - corner.T) > 1e-4 * np.ptp(corner):
+                raise NSVNError(
+                    "an SVM needs a symmetric kernel, and this one is not. An NSVN does not"
+                )
         else:
             raise NSVNError(
                 f"with this kernel an SVM takes at most {_MOST_GRAM_ROWS:,} training rows, "
@@ -222,5 +228,10 @@ class FittedSVM:
             return method(X - self.offset)
         if (gram := self._shared_gram(X)) is not None:
             return method(gram)
-        parts = (self.kernel(X[block], self.X) for block in blocks(len(X), len(self.X)))
-        return np.concatenate([method(K) for K in parts])
+        support = self.machine.support_
+        similarity, found = self.kernel.bind(self.X[support]), []
+        for block in blocks(len(X), len(self.X)):
+            K = np.zeros((len(X[block]), len(self.X)))
+            K[:, support] = similarity(X[block])
+            found.append(method(K))
+        return np.concatenate(found)

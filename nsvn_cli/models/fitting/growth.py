@@ -51,7 +51,7 @@ def fit(
         return trainer.constant(rows), stages
     penalty = penalty.with_noise(chosen.loss)
     network = trainer.finish(chosen.network, penalty) if learns else chosen.network
-    return trainer.solve(network, rows, penalty), stages
+    return trainer.polish(network, penalty), stages
 
 
 def usual_size(rows: TrainingSet) -> int:

@@ -14,21 +14,37 @@ from nsvn_cli.models.fitting.regularisation import Regularisation
 from nsvn_cli.models.network import Network
 from nsvn_cli.models.rows import TrainingSet
 from nsvn_cli.models.solvers.descent import Objective, descend
+from nsvn_cli.models.solvers.lasso import lasso
 from nsvn_cli.models.solvers.newton import newton
 from nsvn_cli.models.supports import Search
 from nsvn_cli.targets import Decision
 from nsvn_cli.ties import NO_TIES, Ties
 
+_MOST_CELLS, _FEWEST_CANDIDATES = 2**25, 100  # of the kernel matrix under an L1 penalty
+
 
 def fit(trainer: "Trainer", penalty: Regularisation, m: int) -> Network:
     rows = trainer.rows
     empty = trainer.constant(rows)
+    if trainer.recipe.l1:
+        return _sparse(trainer, trainer.recipe.l1, penalty.weight_decay or 0)
     network = trainer.best_of(trainer.draw(empty, rows, m), empty, rows, penalty)
     if not trainer.recipe.learns_kernel:
         return network
     # Each draw had a short descent. The best gets a long one, and then the exact α and b.
     penalty = penalty.with_noise(trainer.cost(network, rows))
-    return trainer.solve(trainer.finish(network, penalty), rows, penalty)
+    return trainer.polish(trainer.finish(network, penalty), penalty)
+
+
+def _sparse(trainer: "Trainer", l1: float, decay: float) -> Network:
+    """Section 3.2's first way: every row is a candidate, and the penalty keeps few."""
+    rows, start = trainer.rows, trainer.start
+    pool = np.sort(rows.sample(max(_FEWEST_CANDIDATES, _MOST_CELLS // len(rows)), trainer.rng))
+    K = _add(start, rows, pool).similarity(rows.X).astype(float, copy=False)
+    alpha, bias = lasso(K, rows, trainer.recipe.loss, l1, decay)
+    if not (kept := alpha.any(axis=1)).any():
+        return trainer.constant(rows)
+    return replace(_add(start, rows, pool[kept]), alpha=alpha[kept], bias=bias)
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,6 +115,15 @@ class Trainer:
         w, costs = newton(network.kernel, supports, members, embedded, loss, decay)
         best = costs.argmin()
         return replace(_add(network, rows, draws[best]), alpha=w[best].T[:-1], bias=w[best].T[-1])
+
+    def polish(self, network: Network, penalty: Regularisation) -> Network:
+        """Newton's α and b on all the rows, unless that finds a worse minimum than it has."""
+        decay = penalty.decay(self.rows)
+        return min(
+            self.solve(network, self.rows, penalty),
+            network,
+            key=lambda own: self.cost(own, self.rows) + decay * np.vdot(own.alpha, own.alpha),
+        )
 
     def descend(
         self, network: Network, rows: TrainingSet, penalty: Regularisation, steps: int | None = None

@@ -5,12 +5,13 @@ from dataclasses import dataclass, fields, is_dataclass
 from typing import Any
 
 from nsvn_cli.errors import NSVNError, unknown
+from nsvn_cli.models.corners import smooth
 from nsvn_cli.models.embeddings.base import Embedding, Identity
 from nsvn_cli.models.kernels.base import Kernel
 from nsvn_cli.models.losses import Loss
 from nsvn_cli.models.parts import make_loss, make_similarity
 from nsvn_cli.models.supports import SUPPORTS, Choice
-from nsvn_cli.settings import require_count, require_number
+from nsvn_cli.settings import require_count, require_number, require_positive
 from nsvn_cli.targets import Task
 
 DEFAULTS: dict[str, Any] = {
@@ -21,6 +22,7 @@ DEFAULTS: dict[str, Any] = {
     "draws": 1,
     "learn": "all",
     "weight_decay": "auto",
+    "l1": None,
     "class_weight": None,
     "max_bytes": None,
 }
@@ -39,6 +41,7 @@ class Recipe:
     learns_kernel: bool  # and its embedding
     moves_supports: bool
     weight_decay: float | None  # None is "auto"
+    l1: float | None
     class_weight: Any
     max_bytes: int | None
     regression: bool
@@ -57,6 +60,8 @@ class Recipe:
             require_number("weight_decay, unless it is 'auto',", decay, least=0)
         if given["max_bytes"] is not None:
             require_count("max_bytes", given["max_bytes"], 10**9)
+        if given["l1"] is not None:
+            require_positive("l1", given["l1"])
         require_count("draws", given["draws"], 1000)
         for name, valid in (("supports", list(SUPPORTS)), ("learn", LEARN)):
             if given[name] not in valid:
@@ -71,12 +76,13 @@ class Recipe:
             m=m,
             embedding=embedding,
             kernel=kernel,
-            loss=make_loss(given["loss"] or ("squared" if regression else "logistic")),
+            loss=smooth(make_loss(given["loss"] or ("squared" if regression else "logistic"))),
             choice=SUPPORTS[given["supports"]],
             draws=given["draws"],
             learns_kernel=given["learn"] != "weights" and kernel.trainable,
             moves_supports=given["learn"] == "all",
             weight_decay=decay,
+            l1=given["l1"],
             class_weight=given["class_weight"],
             max_bytes=given["max_bytes"],
             regression=regression,
@@ -86,7 +92,7 @@ class Recipe:
 
     @property
     def chooses_m(self) -> bool:
-        return self.m is None or self.choice.grows
+        return not self.l1 and (self.m is None or self.choice.grows)
 
     @property
     def is_default(self) -> bool:
@@ -100,6 +106,11 @@ class Recipe:
         if self.max_bytes and not self.is_default:
             raise NSVNError(
                 "max_bytes needs the default kernel, loss, supports and learn: else limit m"
+            )
+        if self.l1 and (self.m or self.learns_kernel or self.choice != SUPPORTS["l1"]):
+            raise NSVNError(
+                "the penalty l1 chooses the supports and their number, for a fixed kernel: "
+                "it needs supports='l1', learn='weights' and no m"
             )
         if self.draws > 1 and not (self.choice.random or self.learns_kernel):
             raise NSVNError("this support choice gives the same rows each time: use draws=1")

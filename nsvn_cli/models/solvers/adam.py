@@ -42,6 +42,11 @@ class Adam:
         self._gradient, self._first, self._second = np.zeros((3, len(self._point)), dtype)
         self.values, self._gradients = views(self._values), views(self._gradient)
 
+    @property
+    def penalty(self) -> float:
+        """What the priors add to the loss at `values`."""
+        return float(self._strength @ (self._point - self._mean) ** 2) / 2
+
     def step(self, gradient: Mapping[Any, Any]) -> None:
         """Take the loss's gradient at `values`. Entries that were not declared are passed over."""
         for key, view in self._gradients.items():

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from nsvn_cli.arrays import Array
+from nsvn_cli.arrays import Array, thinning
 from nsvn_cli.errors import NSVNError
 from nsvn_cli.models import tuning
 from nsvn_cli.models.kernels.base import INPUTS, SUPPORTS
@@ -19,6 +19,7 @@ from nsvn_cli.models.rows import TrainingSet
 from nsvn_cli.models.solvers.adam import Adam
 from nsvn_cli.models.threads import one_thread
 
+_JUDGED_ROWS = 1000
 Key = tuple[str, str]  # the owner and its attribute, so that no two names collide
 _ALPHA, _BIAS, _SUPPORTS = ("network", "alpha"), ("network", "bias"), ("network", "supports")
 
@@ -41,13 +42,16 @@ def descend(
     steps: int,
     rng: Generator,
 ) -> Network:
-    """Train for so many steps. Unless they may `move`, the supports stay on their rows."""
+    """Train for so many steps. Unless they may `move`, the supports stay on their rows.
+
+    If that ends worse than it began, the network comes back as it was.
+    """
     parameters = _declare(network, rows, objective, move)
     moving = _SUPPORTS in parameters
     anchors = None if moving or network.indices is None else rows.inputs_at(network.indices)
     adam = Adam(parameters, steps, rows.X.dtype, objective.warm_up)
-    live = _with_values(network, adam.values)
-    batches = _batches(rows, objective.jitter, len(network.embedding.levels), rng)
+    live, first_penalty = _with_values(network, adam.values), adam.penalty
+    batches = _batches(rows, objective.jitter, network, rng)
     with one_thread(
         "blas", sum(own.size for own in adam.values.values()) < tuning.THREADED_WEIGHTS
     ):
@@ -56,12 +60,27 @@ def descend(
 
     if not all(np.isfinite(value).all() for value in adam.values.values()):
         raise NSVNError("training diverged: scale the inputs, or check the kernel's gradient")
-    network = _with_values(
-        network, {k: v.copy() if v.ndim else float(v) for k, v in adam.values.items()}
-    )
+    values = {k: v.copy() if v.ndim else float(v) for k, v in adam.values.items()}
+    trained = _with_values(network, values)
     if anchors is None:
-        return replace(network, indices=None)
-    return replace(network, supports=network.embedding(anchors))
+        trained = replace(trained, indices=None)
+    else:
+        trained = replace(trained, supports=trained.embedding(anchors))
+    worse = _least_rise(network, trained, rows, objective) + adam.penalty > first_penalty
+    return network if worse else trained
+
+
+def _least_rise(old: Network, new: Network, rows: TrainingSet, objective: Objective) -> float:
+    """Of the mean loss. Where that is a sample's, or has jitter, less two standard errors."""
+    some = rows[thinning(len(rows), _JUDGED_ROWS)]
+    X, exact = some.X, len(some) == len(rows) and not objective.jitter
+    if objective.jitter:
+        X = X + _noise(X, len(X), objective.jitter, old, np.random.default_rng(0))
+    before, after = (objective.loss.cost(own.scores(X), some.targets) for own in (old, new))
+    mean = float(some.weights @ (after - before))
+    return (
+        mean if exact else mean - 2 * float(np.linalg.norm(some.weights * (after - before - mean)))
+    )
 
 
 def gradient(
@@ -124,15 +143,20 @@ def _with_values(network: Network, values: dict[Any, Any]) -> Network:
     return replace(network, **own["network"], **parts)
 
 
+def _noise(X: Array, count: int, jitter: float, network: Network, rng: Generator) -> Array:
+    noise = rng.standard_normal((count, X.shape[1]), dtype=X.dtype) * jitter
+    noise[:, X.shape[1] - len(network.embedding.levels) :] = 0  # categories stay as they are
+    return noise
+
+
 def _batches(
-    rows: TrainingSet, jitter: float, categories: int, rng: Generator
+    rows: TrainingSet, jitter: float, network: Network, rng: Generator
 ) -> Iterator[tuple[Array, Array]]:
     """Endless batches, in which each row occurs in proportion to its weight."""
-    count, columns = rows.X.shape
+    count = len(rows)
     size = min(tuning.BATCH, count)
     if jitter:  # drawing fresh noise would take longer than the step itself
-        noise = rng.standard_normal((size + 1024, columns), dtype=rows.X.dtype) * jitter
-        noise[:, columns - categories :] = 0
+        noise = _noise(rows.X, size + 1024, jitter, network, rng)
     edges = np.cumsum(rows.weights)[:-1]
     length = size * max(16, count // size)
     while True:

@@ -14,6 +14,7 @@ from nsvn_cli.models.rows import TrainingSet
 
 MAX_STEPS = 200
 TOLERANCE = 1e-8  # on the decrease that a step promises
+HALVINGS = 40  # of a step that gains too little, before the search ends
 _CAUTIOUS_STEPS = 4
 _CACHED_CELLS = 2**23  # kernel values kept between steps; more than these are recomputed
 
@@ -45,9 +46,9 @@ def newton(
     for step in range(MAX_STEPS):
         direction, promise = _direction(features, rows, loss, scores, w, penalty, step)
         change = _scores(features, direction)
-        before = cost + (w * w).sum(axis=1) @ penalty
+        last, before = cost, cost + (w * w).sum(axis=1) @ penalty
         length = np.ones(len(live))
-        for _ in range(40):
+        for _ in range(HALVINGS):
             new_w = w + length[:, None, None] * direction
             new_scores = scores + length[:, None, None] * change
             cost = loss.cost(new_scores, rows.targets) @ rows.weights
@@ -56,6 +57,8 @@ def newton(
             if not too_far.any():
                 break
             length[too_far] /= 2
+        else:  # these draws end where they are
+            new_w[too_far], cost[too_far] = w[too_far], last[too_far]
         w, scores = new_w, new_scores
         final[live], losses[live] = w, cost
         going = (promise > TOLERANCE) & ~too_far
@@ -72,6 +75,12 @@ def newton(
                 stacklevel=2,
             )
     return final, losses
+
+
+def curvature_floor(step: int) -> float:
+    """Where a loss is flat or concave, this stands in for its curvature, so that the step leads
+    downhill. It starts high: a long first step strands a bounded loss on a plateau."""
+    return max(4.0**-step, 1e-4)
 
 
 class _Features:
@@ -124,9 +133,7 @@ def _direction(
             np.linalg.cholesky(exact)
             hessian = exact
     if hessian is None:
-        # Where a loss is flat or concave, a floor stands in for its curvature, so that the step
-        # leads downhill. It starts high: a long first step strands a bounded loss on a plateau.
-        floored = np.maximum(curvature, max(4.0**-step, 1e-4))
+        floored = np.maximum(curvature, curvature_floor(step))
         hessian = _hessian(features, floored * rows.weights, penalty)
     direction = -np.linalg.solve(hessian, gradient[..., None])[..., 0]
     return direction, -(gradient * direction).sum(axis=(1, 2))

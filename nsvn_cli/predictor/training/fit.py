@@ -9,6 +9,7 @@ import numpy as np
 
 from nsvn_cli import __version__
 from nsvn_cli.arrays import Array
+from nsvn_cli.models.checks import check_own
 from nsvn_cli.models.embeddings.base import Identity
 from nsvn_cli.models.fitting.fit import Curve, fit_network
 from nsvn_cli.models.fitting.growth import Progress
@@ -67,9 +68,10 @@ class Training:
 
     def fit(self, dataset: Dataset, encoder: Encoder, **options: Any) -> tuple[Predictor, Curve]:
         """`options` are `fit_network`'s."""
-        X = encoder(dataset.table)
+        X, recipe = encoder(dataset.table), self.recipe
+        check_own(recipe.kernel if recipe.learns_kernel else None, recipe.loss, X)
         network, curve = fit_network(
-            self.recipe, X, dataset.y, dataset.labels, self.seed, levels=encoder.levels,
+            recipe, X, dataset.y, dataset.labels, self.seed, levels=encoder.levels,
             weights=dataset.weights, ties=dataset.ties and dataset.ties.with_copies(X),
             progress=self.progress, **options,
         )  # fmt: skip

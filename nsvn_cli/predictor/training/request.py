@@ -57,7 +57,7 @@ class Request:
                 "train makes classifiers and regressors: detect novelty with `nsvn run`"
             )
         with at(data):
-            dataset = read_dataset(data, self.roles.reading(self.options), only=self.only)
+            dataset = read_dataset(data, self.roles.reading(self.options), only=self.only or None)
             dataset.require_learnable_target()
             return self.roles.assigned(dataset)
 
