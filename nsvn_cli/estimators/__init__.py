@@ -18,9 +18,10 @@ class NSVNClassifier(ClassifierMixin, BaseNSVN):
         The most support vectors to use. "auto" chooses by the loss on held-out rows.
     kernel : str, dict, Kernel or function
         "metric", "rbf", "histogram", "linear", "polynomial", "perceptron" or "mlp", or a dict such
-        as {"name": "rbf", "width": 2}. Only "metric" scales its inputs.
+        as {"name": "rbf", "width": 2}. Only "metric" scales its inputs. With "precomputed", X is
+        a matrix of similarities to the training rows. With a function, X may be any objects.
     loss : str, dict or MarginLoss
-        "logistic", "tanh-squared", "squared", "exponential", "logitboost", "doom2" or
+        "logistic", "tanh-squared", "squared", "exponential", "logitboost", "doom2", "hinge" or
         "squared-hinge".
     supports : "greedy", "random", "l1", "svm" or "boundary"
         How the supports are chosen among the training rows.
@@ -30,6 +31,8 @@ class NSVNClassifier(ClassifierMixin, BaseNSVN):
         α and b alone; the kernel's parameters too; or all that has a gradient, supports included.
     weight_decay : "auto" or float
         The factor of ‖α‖², which is added to the mean loss.
+    l1 : None or float
+        With supports="l1", the factor λ of Σ|α|. It takes the place of m.
     class_weight : None, "balanced" or dict
     max_bytes : None or int
         A hard limit on the size: the bytes of constant data that a prediction needs.
@@ -65,6 +68,7 @@ class NSVNClassifier(ClassifierMixin, BaseNSVN):
         draws: int = 1,
         learn: str = "all",
         weight_decay: float | str = "auto",
+        l1: float | None = None,
         class_weight: Any = None,
         max_bytes: int | None = None,
         threshold: Any = None,
@@ -78,6 +82,7 @@ class NSVNClassifier(ClassifierMixin, BaseNSVN):
         self.draws = draws
         self.learn = learn
         self.weight_decay = weight_decay
+        self.l1 = l1
         self.class_weight = class_weight
         self.threshold = threshold
         self.pos_label = pos_label
@@ -106,6 +111,7 @@ class NSVNRegressor(RegressorMixin, BaseNSVN):
         draws: int = 1,
         learn: str = "all",
         weight_decay: float | str = "auto",
+        l1: float | None = None,
         max_bytes: int | None = None,
         random_state: Any = None,
     ) -> None:
@@ -115,5 +121,6 @@ class NSVNRegressor(RegressorMixin, BaseNSVN):
         self.draws = draws
         self.learn = learn
         self.weight_decay = weight_decay
+        self.l1 = l1
         self.max_bytes = max_bytes
         self.random_state = random_state

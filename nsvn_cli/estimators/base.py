@@ -21,9 +21,13 @@ from nsvn_cli.estimators.inputs import (
     require_alike,
     with_rows_described,
 )
+from nsvn_cli.estimators.objects import Objects, listed, objects_in
 from nsvn_cli.models.embeddings.base import Identity
 from nsvn_cli.models.fitting.fit import Curve
 from nsvn_cli.models.fitting.recipe import Recipe
+from nsvn_cli.models.kernels.base import Fixed
+from nsvn_cli.models.kernels.objects import PRECOMPUTED, Computed, similarities
+from nsvn_cli.predictor.precomputed import in_order, of_similarities
 from nsvn_cli.predictor.predictor import Predictor
 from nsvn_cli.predictor.training.assess import chosen_threshold
 from nsvn_cli.predictor.training.fit import Training, described, learn_encoder
@@ -38,7 +42,11 @@ from nsvn_cli.targets import Task
 
 class BaseNSVN(BaseEstimator):
     _task: Task
+    kernel: Any
     random_state: Any
+    _compare: Fixed | None = None  # after a fit on objects: their similarity
+    support_: Any
+    support_vectors_: Any
     n_features_in_: int
     agreement_: dict[str, float]  # after `compress`
 
@@ -56,9 +64,12 @@ class BaseNSVN(BaseEstimator):
         `groups`, or the latest by `times`."""
         if (X_val is None) != (y_val is None):
             raise NSVNError("give both X_val and y_val, or neither")
+        self._compare = None
+        if objects := objects_in(self.kernel, X, X_val):
+            X, X_val = objects.X, objects.X_val
         dataset = dataset_of(self, X, y, self._task == "regression")
         dataset = with_rows_described(dataset, len(np.asarray(y)), sample_weight, groups, times)
-        training, encoder = self._training(dataset, is_frame(X))
+        training, encoder = self._training(dataset, is_frame(X), objects)
         if X_val is None:
             threshold = chosen_threshold(training, dataset, encoder, lambda rows, purpose: None)
             predictor, curve = training.fit(dataset, encoder)
@@ -69,7 +80,10 @@ class BaseNSVN(BaseEstimator):
             require_alike(encoder(dataset.table[thinning(len(dataset), 2000)]), validation)
             predictor, curve = training.fit(dataset, encoder, validation=(validation, held.y))
             threshold = HeldOut.of(held, ours(predictor)).threshold(training)
-        return self._keep(predictor.deciding(training.decision.positive, threshold), curve, dataset)
+        predictor = predictor.deciding(training.decision.positive, threshold)
+        if objects:
+            return self._keep_supports(predictor, curve, dataset, objects)
+        return self._keep(predictor, curve, dataset)
 
     def predict(self, X: Any) -> Array:
         return self._fitted().predict(self._checked(X))
@@ -78,8 +92,10 @@ class BaseNSVN(BaseEstimator):
         """By column: how far it moves each row's value, or the log-odds of its predicted class."""
         return self._fitted().explain(self._checked(X))
 
-    def _training(self, dataset: Dataset, frame: bool) -> tuple[Training, Encoder]:
-        settings = self.get_params(deep=False)
+    def _training(
+        self, dataset: Dataset, frame: bool, objects: Objects | None = None
+    ) -> tuple[Training, Encoder]:
+        settings = self.get_params(deep=False) | ({"kernel": objects.kernel} if objects else {})
         encode = _frame_encoder if frame else _array_encoder
         training = Training.of(
             settings, dataset, settings.pop("random_state"), partial(encode, rows=len(dataset))
@@ -106,6 +122,26 @@ class BaseNSVN(BaseEstimator):
             )
         return self
 
+    def _keep_supports(
+        self, predictor: Predictor, curve: Curve, dataset: Dataset, objects: Objects
+    ) -> Self:
+        """Of all the objects, a prediction needs only the supports."""
+        network, kernel, items = in_order(predictor.network), objects.kernel, objects.items
+        matrix = isinstance(items, np.ndarray)
+        predictor = of_similarities(network, dataset.target, len(items) if matrix else None)
+        K = kernel(objects.X, network.supports) if len(network.supports) else 0 * objects.X
+        table = Table(predictor.encoder.columns, K)
+        filling = replace(predictor, encoder=Encoder(fitted(table)))  # only to describe the columns
+        self._keep(filling, curve, replace(dataset, table=table))
+        self.predictor_ = replace(self.predictor_, encoder=predictor.encoder)
+        supports = [items[j] for j in self.support_]
+        self.support_vectors_ = np.reshape(supports, (-1, len(items))) if matrix else supports
+        self.n_features_in_ = len(items)
+        if isinstance(kernel, Computed):
+            self._compare = kernel.function
+            del self.n_features_in_
+        return self
+
     def _fitted(self) -> Predictor:
         if not hasattr(self, "predictor_"):
             check_is_fitted(self, "predictor_")
@@ -113,6 +149,12 @@ class BaseNSVN(BaseEstimator):
 
     def _checked(self, X: Any) -> Any:
         """A frame or a dict is matched by name, and so is checked by the predictor."""
+        if self._compare:
+            if not self.support_vectors_:
+                return np.zeros((len(listed(X)), 1))
+            return similarities(self._compare, listed(X), self.support_vectors_)
+        if self.kernel == PRECOMPUTED and is_frame(X):
+            X = np.asarray(X)
         if is_frame(X) or (isinstance(X, dict) and not issparse(X)):
             return X
         if hasattr(self, "feature_names_in_"):  # an array of a frame's cells may hold text
@@ -128,7 +170,8 @@ class BaseNSVN(BaseEstimator):
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.input_tags.sparse = tags.input_tags.allow_nan = True
+        tags.input_tags.pairwise = self.kernel == PRECOMPUTED
+        tags.input_tags.sparse, tags.input_tags.allow_nan = True, not tags.input_tags.pairwise
         return tags
 
 

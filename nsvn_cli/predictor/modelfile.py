@@ -1,5 +1,6 @@
 """The model file: a zip of one JSON document and raw arrays. No pickle, and no name is imported."""
 
+import io
 import json
 import zipfile
 import zlib
@@ -20,6 +21,7 @@ from nsvn_cli.models.embeddings.curves import Curves
 from nsvn_cli.models.embeddings.scaling import Scaling
 from nsvn_cli.models.kernels.base import Kernel
 from nsvn_cli.models.kernels.gaussian import Gaussian
+from nsvn_cli.models.kernels.objects import PRECOMPUTED, Precomputed
 from nsvn_cli.models.network import Network
 from nsvn_cli.models.parts import EMBEDDINGS, KERNELS, make_similarity
 from nsvn_cli.predictor.migration import from_format_1
@@ -36,6 +38,7 @@ _DOCUMENT, _CARD = "model.json", "card.json"
 _DTYPES, _NARROW = ("<f4", "<f8", "<i8"), ("<f2", "<f4")
 _PARTS = (
     {"identity": Identity, "curves": Curves, "gaussian": Gaussian, "scaling": Scaling}
+    | {PRECOMPUTED: Precomputed}
     | EMBEDDINGS
     | KERNELS
 )
@@ -53,6 +56,12 @@ def save_model(model: Any, path: str | PathLike[str]) -> None:
         raise NSVNError(
             f"save_model takes a fitted NSVN, and this {type(model).__name__} is not one"
         )
+    content = model_file(predictor)
+    with replacing(Path(path)) as stream:
+        stream.write(content)
+
+
+def model_file(predictor: Predictor) -> bytes:
     network, encoder, schema = predictor.network, predictor.encoder, predictor.schema
     arrays: dict[str, bytes] = {}
 
@@ -99,9 +108,10 @@ def save_model(model: Any, path: str | PathLike[str]) -> None:
     arrays |= {_CARD: predictor.card_text.encode()} if predictor.card_text else {}
     if len(text) > _MAX_DOCUMENT or len(text) + sum(map(len, arrays.values())) > MAX_BYTES:
         raise NSVNError(f"the model is larger than {MAX_BYTES:,} bytes, which is the limit")
-    with replacing(Path(path)) as stream, zipfile.ZipFile(stream, "w") as archive:
+    with zipfile.ZipFile(stream := io.BytesIO(), "w") as archive:
         for name, data in {_DOCUMENT: text, **arrays}.items():
             archive.writestr(zipfile.ZipInfo(name), data, zipfile.ZIP_DEFLATED)  # undated
+    return stream.getvalue()
 
 
 def load_model(path: str | PathLike[str], kernel: Any = None) -> Predictor:
