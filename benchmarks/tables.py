@@ -9,7 +9,7 @@ from statistics import geometric_mean, mean, median
 
 from tabulate import tabulate
 
-from nsvn_cli.report.summary import summarize
+from nsvn_cli.report.summary import View, summarize
 from nsvn_cli.runner.results.folder import read_results
 
 
@@ -63,6 +63,6 @@ def steps(groups):
 
 
 if __name__ == "__main__":
-    groups = summarize(read_results(Path(sys.argv[1]))).groups
+    groups = summarize(read_results(Path(sys.argv[1])), View()).groups
     names = [row.method["name"] for row in groups[0]]
     print((default if len(names) == 2 else steps if names[0] == "default" else budgets)(groups))

@@ -1,5 +1,6 @@
 import json
 import os
+import pickle
 import sys
 from concurrent.futures import Future
 from pathlib import Path
@@ -49,7 +50,7 @@ class InlinePool:
 
     def submit(self, job, problem):
         future = Future()
-        future.set_result(json.loads(json.dumps(run_job(job, problem))))
+        future.set_result(pickle.loads(pickle.dumps(run_job(job, problem))))
         return future
 
     def collect(self, future, job):

@@ -14,6 +14,7 @@ from nsvn_cli import __version__
 from nsvn_cli.cli.evaluate import evaluate
 from nsvn_cli.cli.export import export
 from nsvn_cli.cli.fetch import fetch
+from nsvn_cli.cli.init import init
 from nsvn_cli.cli.inspect import inspect
 from nsvn_cli.cli.predict import predict
 from nsvn_cli.cli.report import report
@@ -57,7 +58,7 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
-    commands=[fetch, run, report, train, inspect, evaluate, predict, export],
+    commands=[fetch, init, run, report, train, inspect, evaluate, predict, export],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(__version__, prog_name="nsvn")

@@ -63,22 +63,22 @@ def run(
     plan = make_plan(path, assignments, only, earlier)
     for part in plan.parts:
         for note in part.notes:
-            tell(f"{part.name}: {note}")
+            tell(f"{part.dataset}: {note}")
 
     with nullcontext() if dry_run else results.locked(folder):
         records = results.earlier_records(folder)
-        jobs = missing_jobs(plan, records, only)
+        jobs = missing_jobs(plan, records, only, folder)
         if dry_run:
             return _list(plan, jobs)
-        with closing(_pool(plan, workers, scheduler if jobs else None)) as pool:
-            manifest = describe(plan, path, folder)
+        manifest = describe(plan, path, folder)
+        with closing(_pool(plan, jobs, workers, scheduler)) as pool:
             failures = _work(plan, jobs, records, pool, folder, manifest)
 
     from nsvn_cli.report.formats import render
-    from nsvn_cli.report.summary import summarize
+    from nsvn_cli.report.summary import View, summarize
 
     with output(None) as stream:
-        stream.write(render(summarize(results.Results(manifest, records)), "table"))
+        stream.write(render(summarize(results.Results(manifest, records), View()), "table"))
     tell(f"\nRan {len(jobs):,} jobs. The results are in {folder}.")
     if failures:
         raise click.ClickException(
@@ -86,16 +86,14 @@ def run(
         )
 
 
-def _pool(plan: "Plan", workers: int | None, scheduler: str | None) -> "Pool":
-    if scheduler is None:
+def _pool(plan: "Plan", jobs: list["Job"], workers: int | None, scheduler: str | None) -> "Pool":
+    if scheduler is None or not jobs:
         from nsvn_cli.runner.execution.workers import LocalPool
 
         return LocalPool(workers, max(part.settings.threads for part in plan.parts))
     from nsvn_cli.runner.execution.cluster import ClusterPool
 
-    if any(series.time_limit for part in plan.parts for series in part.series):
-        tell("Warning: time_limit holds on one machine only, not on a cluster")
-    return ClusterPool(scheduler)
+    return ClusterPool(scheduler, {k: v for job in jobs for k, v in job.series.versions.items()})
 
 
 def _work(
@@ -130,6 +128,6 @@ def _list(plan: "Plan", jobs: list["Job"]) -> None:
         if part.skipped:
             click.echo(printable(f"{part.name}: not run, {part.skipped}"))
         for series in part.series:
-            counts = f"{missing[series.key]} of {part.settings.repeats} repeats to run"
+            counts = f"{missing[series.key]} of {part.splits} repeats to run"
             click.echo(printable(f"{part.name}, {series.method}: {counts}"))
     click.echo(f"{len(jobs):,} jobs to run.")

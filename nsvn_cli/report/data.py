@@ -9,16 +9,24 @@ from typing import Any
 
 from nsvn_cli.errors import NSVNWarning
 from nsvn_cli.files import INERT_NOTICE, inert
+from nsvn_cli.report.cells import setting
 from nsvn_cli.report.notes import footnotes
+from nsvn_cli.report.ranks import ranks
 from nsvn_cli.report.summary import Row, Summary
-from nsvn_cli.report.tables import setting
 
 
 def as_json(summary: Summary) -> str:
-    rows = [_fields(row, summary.times) for row in summary.rows]
+    rows = [_fields(row, summary.view.times) for row in summary.rows]
     report = {
         "title": summary.title,
         "rows": rows,
+        "ranks": (own := ranks(summary))
+        and {
+            "datasets": own.datasets,
+            "mean_rank": own.mean_rank,
+            "friedman_p": own.friedman_p,
+            "pairs": list(map(asdict, own.pairs)),
+        },
         "notes": footnotes(summary),
         "versions": summary.versions,
     }
@@ -26,7 +34,7 @@ def as_json(summary: Summary) -> str:
 
 
 def as_csv(summary: Summary) -> str:
-    rows = [_flat(_fields(row, summary.times)) for row in summary.rows]
+    rows = [_flat(_fields(row, summary.view.times)) for row in summary.rows]
     names = list(dict.fromkeys(name for row in rows for name in row))
     cells = [names, *([row.get(name, "") for name in names] for row in rows)]
     safe = [[inert(cell) for cell in row] for row in cells]
@@ -41,6 +49,7 @@ def _fields(row: Row, times: bool) -> dict[str, Any]:
     test, joined = row.spread("test"), row.spread("valid_test")
     return {
         "dataset": row.dataset["name"],
+        "point": (row.dataset.get("sweep") or {}).get("point"),
         "method": row.method["name"],
         "status": row.status,
         "stand_in": bool(row.dataset["stand_in"]),
@@ -53,11 +62,15 @@ def _fields(row: Row, times: bool) -> dict[str, Any]:
         "test_interval": row.interval and dict(zip(("low", "high"), row.interval)),
         "n_support": None if row.n_support is None else {"median": row.n_support},
         "n_bytes": row.median("n_bytes") and {"median": row.median("n_bytes")},
+        "n_calls": row.median("n_calls") and {"median": row.median("n_calls")},
         "chosen": row.chosen,
-        "difference": row.difference and asdict(row.difference),
+        "difference": row.difference
+        and asdict(row.difference) | dict(zip(("wins", "ties", "losses"), row.outcomes)),
         "fewer_supports": row.fewer_supports,
         "paper": row.paper,
+        "against_paper": row.against_paper and asdict(row.against_paper),
         "reproduces_paper": row.reproduces_paper,
+        "kept": row.method.get("kept"),
         **(row.timing if times else {}),
     }
 

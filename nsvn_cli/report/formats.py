@@ -10,12 +10,14 @@ if TYPE_CHECKING:
 FORMATS = {
     "table": (".txt", "text", "terminal"),
     "markdown": (".md", "text", "markdown"),
-    "latex": (".tex", "text", "latex"),
+    "latex": (".tex", "latex", "latex"),
     "csv": (".csv", "data", "as_csv"),
     "json": (".json", "data", "as_json"),
     "html": (".html", "html", "html"),
 }
 PICTURES = ("svg", "pdf", "png")
+TABLES = ("results", "comparisons", "paper", "ranks", "pairs")
+PLOTS = ("supports", "sweeps", "differences", "curves", "ranks")
 
 
 def format_for(suffix: str) -> str:
@@ -23,10 +25,10 @@ def format_for(suffix: str) -> str:
     return known.get(suffix.lower(), "table")
 
 
-def render(summary: "Summary", name: str, plot: str = "supports") -> bytes:
+def render(summary: "Summary", name: str) -> bytes:
     if name in PICTURES:
         from nsvn_cli.report.plots import draw
 
-        return draw(summary, plot, name)
+        return draw(summary, name)
     _, module, function = FORMATS[name]
     return getattr(import_module(f"{__package__}.{module}"), function)(summary).encode()

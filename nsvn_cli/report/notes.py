@@ -1,23 +1,26 @@
 """The footnotes: stand-ins, departures, and whatever limits the trust in a row."""
 
+import re
 from collections import Counter
+from collections.abc import Callable
 
 from nsvn_cli.errors import listing
+from nsvn_cli.report.cells import setting
 from nsvn_cli.report.summary import Summary
-from nsvn_cli.report.tables import setting
 
 
 def footnotes(summary: Summary) -> list[str]:
     notes: list[str] = []
     edges: dict[str, list[str]] = {}
-    for row in summary.rows:
+    for row in () if summary.view.table else summary.rows:
         dataset, method = row.dataset["title"], row.method["title"]
         if row.dataset["skipped"]:
             notes.append(f"{dataset} was not run: {row.dataset['skipped']}.")
             continue
         if row.dataset["stand_in"]:
             notes.append(
-                f"{dataset} is a stand-in, not compared with the paper: {row.dataset['stand_in']}"
+                f"{dataset} is a stand-in, so the paper's figures get "
+                f"no verdict: {row.dataset['stand_in']}"
             )
         if row.method["note"]:
             notes.append(f"{method}: {row.method['note']}")
@@ -36,3 +39,9 @@ def footnotes(summary: Summary) -> list[str]:
         found = "; ".join(f"{edge} ({listing(datasets)})" for edge, datasets in edges.items())
         notes.append(f"Most splits chose the edge of a grid: {found}.")
     return list(dict.fromkeys(notes))
+
+
+def code_marked(note: str, escape: Callable[[str], str], code: str) -> str:
+    """Escaped, with any `command` set in the template `code`."""
+    parts = map(escape, re.split(r"`([\w .=-]+)`", note))
+    return "".join(code % part if i % 2 else part for i, part in enumerate(parts))

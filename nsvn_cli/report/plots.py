@@ -1,39 +1,37 @@
-"""The plots. Methods differ by marker as well as by colour."""
+"""The plots by name, and those that have a panel for each dataset."""
 
 from collections.abc import Callable
-from itertools import cycle
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from nsvn_cli.errors import NSVNError
+from nsvn_cli.report.across import critical_difference, curves
+from nsvn_cli.report.cells import dataset_title, setting
 from nsvn_cli.report.figures import COLOURS, log_x, rendered
+from nsvn_cli.report.panels import label, panels, styles, unit, with_legend
 from nsvn_cli.report.summary import Row, Spread, Summary, numeric
-from nsvn_cli.report.tables import dataset_title, setting
 from nsvn_cli.runner.results import Record
 
-_MOST_PANELS = 48
 
-
-def draw(summary: Summary, plot: str, form: str) -> bytes:
+def draw(summary: Summary, form: str) -> bytes:
     """One of `PLOTS` as "svg", "pdf" or "png"."""
-    return rendered(lambda: PLOTS[plot](summary), form)
+    return rendered(lambda: PLOTS[summary.view.plot](summary), form)
 
 
 def supports(summary: Summary) -> Figure:
     """Test score against support vectors: each method's choice, and the sweep that led there."""
     groups = [g for g in summary.groups if any(row.n_support is not None for row in g)]
-    figure, panels = _panels(len(groups), "no finished method has support vectors")
-    styles = _styles(summary)
-    for axes, group in zip(panels, groups):
+    figure, every = panels(summary, len(groups), "no finished method has support vectors")
+    style = styles(summary)
+    for axes, group in zip(every, groups):
         for row in group:
-            colour, marker = styles[row.method["title"]]
+            colour, marker = style[row.method["title"]]
             if not (test := row.spread("test")):
                 continue
             if row.n_support is None:
-                axes.axhline(_unit(row) * test.mean, color=colour, linestyle="--", linewidth=1)
+                axes.axhline(unit(row) * test.mean, color=colour, linestyle="--", linewidth=1)
                 continue
             if row.method["sweep"]:
                 along = _along(row, list(row.method["sweep"])[-1])
@@ -41,34 +39,39 @@ def supports(summary: Summary) -> Figure:
                 x = [max(count.mean, 1) if count else np.nan for count in counts]
                 _band(axes, x, along, "test", row, colour)
             axes.errorbar(
-                max(row.n_support, 1), _unit(row) * test.mean, _unit(row) * (test.sd or 0),
+                max(row.n_support, 1), unit(row) * test.mean, unit(row) * (test.sd or 0),
                 color=colour, marker=marker, markersize=7, capsize=3, zorder=3,
             )  # fmt: skip
-            paper = row.paper or {}
+            paper = {} if row.dataset["stand_in"] else row.paper or {}
             if {"n_support", f"test_{row.metric_name}"} <= paper.keys():
-                at = max(paper["n_support"], 1), _unit(row) * paper[f"test_{row.metric_name}"]
+                at = max(paper["n_support"], 1), unit(row) * paper[f"test_{row.metric_name}"]
                 axes.plot(*at, "*", color=colour, markersize=12, markerfacecolor="white", zorder=4)
         log_x(axes)
-        axes.set(title=dataset_title(row), xlabel="support vectors", ylabel=f"test {_label(row)}")
+        costly = {"objects", "matrix"} & row.dataset["settings"].keys()
+        axes.set(
+            title=dataset_title(row),
+            xlabel="similarities in a prediction" if costly else "support vectors",
+            ylabel=f"test {label(row)}",
+        )
     counted = {row.method["title"] for row in summary.rows if row.n_support is not None}
     legend = {
         name: Line2D([], [], color=colour, marker=marker)
         if name in counted
         else Line2D([], [], color=colour, linestyle="--")
-        for name, (colour, marker) in styles.items()
+        for name, (colour, marker) in style.items()
     }
-    if any(row.paper for row in summary.rows):
+    if any(row.paper and not row.dataset["stand_in"] for row in summary.rows):
         legend["the paper"] = Line2D(
             [], [], color="k", marker="*", markersize=12, markerfacecolor="white", linestyle=""
         )
-    return _with_legend(figure, legend)
+    return with_legend(figure, legend)
 
 
 def sweeps(summary: Summary) -> Figure:
     """Training and validation score along each swept setting, the others at their usual choice."""
     swept = [(row, name) for row in summary.rows if row.done for name in row.method["sweep"]]
-    figure, panels = _panels(len(swept), "no finished method has a sweep")
-    for axes, (row, name) in zip(panels, swept):
+    figure, every = panels(summary, len(swept), "no finished method has a sweep")
+    for axes, (row, name) in zip(every, swept):
         values = row.method["sweep"][name]
         x = values if numeric(values) else list(range(len(values)))
         for part, colour, marker in (("train", COLOURS[6], "s"), ("valid", COLOURS[4], "o")):
@@ -78,34 +81,32 @@ def sweeps(summary: Summary) -> Figure:
         elif values and 0 < 10 * min(values) <= max(values):
             log_x(axes)
         axes.set(
-            title=f"{dataset_title(row)}: {row.method['title']}", xlabel=name, ylabel=_label(row)
+            title=f"{dataset_title(row)}: {row.method['title']}", xlabel=name, ylabel=label(row)
         )
     legend = {
         "training": Line2D([], [], color=COLOURS[6], marker="s"),
         "validation": Line2D([], [], color=COLOURS[4], marker="o"),
     }
-    return _with_legend(figure, legend)
+    return with_legend(figure, legend)
 
 
 def differences(summary: Summary) -> Figure:
     """Each method minus the first: every split as a dot, and the mean with its interval."""
     groups = [g for g in summary.groups if any(row.difference for row in g)]
-    figure, panels = _panels(len(groups), "no two methods have finished the same split")
-    styles = _styles(summary)
-    for axes, group in zip(panels, groups):
+    figure, every = panels(summary, len(groups), "no two methods have finished the same split")
+    style = styles(summary)
+    for axes, group in zip(every, groups):
         rows = [(row, row.difference) for row in group if row.difference]
         for line, (row, difference) in enumerate(rows):
-            colour, marker = styles[row.method["title"]]
-            each = [
-                _unit(row) * (ours["test"] - theirs["test"]) for ours, theirs in row.pairs[:200]
-            ]
+            colour, marker = style[row.method["title"]]
+            each = [unit(row) * (ours["test"] - theirs["test"]) for ours, theirs in row.pairs[:200]]
             axes.plot(each, line + np.linspace(0.12, 0.3, len(each)), ".", color=colour, alpha=0.4)
-            mean, half = _unit(row) * np.array([difference.mean, difference.half_width or 0])
+            mean, half = unit(row) * np.array([difference.mean, difference.half_width or 0])
             axes.errorbar(mean, line, xerr=half, color=colour, marker=marker, capsize=3)
         axes.axvline(0, color="0.4", linewidth=0.8)
         axes.set_yticks(range(len(rows)), [row.method["title"] for row, _ in rows])
-        label = f"test {_label(group[0])} minus {group[0].method['title']}'s"
-        axes.set(title=dataset_title(group[0]), xlabel=label, ylim=(len(rows) - 0.3, -0.7))
+        text = f"test {label(group[0])} minus {group[0].method['title']}'s"
+        axes.set(title=dataset_title(group[0]), xlabel=text, ylim=(len(rows) - 0.3, -0.7))
     return figure
 
 
@@ -113,28 +114,9 @@ PLOTS: dict[str, Callable[[Summary], Figure]] = {
     "supports": supports,
     "sweeps": sweeps,
     "differences": differences,
+    "curves": curves,
+    "ranks": critical_difference,
 }
-
-
-class NothingToPlot(NSVNError):
-    pass
-
-
-def _panels(count: int, otherwise: str) -> tuple[Figure, list[Axes]]:
-    if not count:
-        raise NothingToPlot(f"there is nothing to plot: {otherwise}")
-    shown = min(count, _MOST_PANELS)
-    columns = 2 if shown == 4 else min(shown, 3)
-    rows = -(-shown // columns)
-    figure = Figure((max(3.4 * columns, 5), 2.6 * rows + 0.5), layout="constrained")
-    if shown < count:
-        figure.suptitle(f"The first {shown} of {count} panels")
-    return figure, [figure.add_subplot(rows, columns, i + 1) for i in range(shown)]
-
-
-def _styles(summary: Summary) -> dict[str, tuple[str, str]]:
-    names = dict.fromkeys(row.method["title"] for row in summary.rows)
-    return dict(zip(names, zip(cycle(COLOURS), cycle("osD^vP"))))
 
 
 def _along(row: Row, name: str) -> list[list[Record]]:
@@ -163,23 +145,8 @@ def _band(
 ) -> None:
     spreads = [Spread.of([point.get(part) for point in points]) for points in along]
     table = np.array([(at, s.mean, s.sd or 0) for at, s in zip(x, spreads) if s]).reshape(-1, 3)
-    at, mean, sd = table[table[:, 0].argsort()].T * [[1], [_unit(row)], [_unit(row)]]
+    at, mean, sd = table[table[:, 0].argsort()].T * [[1], [unit(row)], [unit(row)]]
     axes.plot(at, mean, color=colour, marker=marker, markersize=3.5, linewidth=1)
     axes.fill_between(
         at, np.maximum(mean - sd, 0), mean + sd, color=colour, alpha=0.13, linewidth=0
     )
-
-
-def _with_legend(figure: Figure, entries: dict[str, Line2D]) -> Figure:
-    labels = [f" {name}" for name in entries]  # a label that starts with _ would be hidden
-    count = min(len(entries), 6)
-    figure.legend(entries.values(), labels, loc="outside lower center", ncols=count, frameon=False)
-    return figure
-
-
-def _unit(row: Row) -> int:
-    return 100 if row.metric.percent else 1
-
-
-def _label(row: Row) -> str:
-    return row.metric.title + " (%)" * row.metric.percent

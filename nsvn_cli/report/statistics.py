@@ -24,7 +24,21 @@ def over_splits(differences: Array, test_per_train: float, comparisons: int) -> 
     variance = (1 / repeats + test_per_train) * differences.var(ddof=1)
     half_width = float(stdtrit(repeats - 1, 1 - LEVEL / comparisons / 2) * np.sqrt(variance))
     # A few splits can give one difference by chance, and that is no proof of zero variance.
-    return Difference(mean, half_width, significant=abs(mean) > half_width > 1e-12)
+    trusted = half_width > 1e-12 or 2 * 0.5**repeats < LEVEL / comparisons
+    return Difference(mean, half_width, significant=trusted and abs(mean) > half_width + 1e-12)
+
+
+def outcomes(excess: Array) -> tuple[int, int, int]:
+    """Wins, ties and losses, from differences in loss."""
+    wins, losses = int((excess < -1e-12).sum()), int((excess > 1e-12).sum())
+    return wins, len(excess) - wins - losses, losses
+
+
+def holm(p: list[float]) -> list[float]:
+    """Adjusted, so that the chance of any false finding is at most the level."""
+    order = np.argsort(p)
+    stepped = np.maximum.accumulate(np.array(p)[order] * np.arange(len(p), 0, -1))
+    return np.minimum(stepped, 1)[order.argsort()].tolist()
 
 
 def mcnemar(wrong: Array, first_wrong: Array, rows: int, comparisons: int) -> Difference:

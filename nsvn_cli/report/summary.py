@@ -9,8 +9,10 @@ from typing import Any
 
 import numpy as np
 
+from nsvn_cli.arrays import Array
+from nsvn_cli.errors import unknown
 from nsvn_cli.metrics import METRICS, Metric, wilson
-from nsvn_cli.report.statistics import Difference, mcnemar, over_splits
+from nsvn_cli.report.statistics import Difference, mcnemar, outcomes, over_splits
 from nsvn_cli.runner.results import Record
 from nsvn_cli.runner.results.folder import Results
 
@@ -25,6 +27,15 @@ class Spread:
         if not (known := [value for value in values if value is not None]):
             return None
         return cls(float(np.mean(known)), float(np.std(known, ddof=1)) if known[1:] else None)
+
+
+@dataclass(frozen=True)
+class PaperCheck:
+    figure: float  # the paper's test error
+    low: float  # of the interval that its test set allows
+    high: float
+    gap: float  # our mean minus its figure
+    rank: int  # of its figure among our splits', from the lowest
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +64,7 @@ class Row:
 
     @property
     def paper(self) -> dict[str, float] | None:
-        return None if self.dataset["stand_in"] else self.method["paper"]
+        return self.method["paper"]
 
     def spread(self, key: str) -> Spread | None:
         return Spread.of([record[key] for record in self.done.values()])
@@ -98,32 +109,51 @@ class Row:
         (record,) = self.done.values()
         return wilson(min(max(record["test"], 0), 1), record["n_test"])
 
+    @cached_property
+    def against_paper(self) -> PaperCheck | None:
+        """The interval is the paper's own sampling error, which a poor method cannot widen."""
+        figure = (paper := self.paper or {}).get("test_error", -1)
+        errors = np.array([record["test"] for record in self.done.values()])
+        if (
+            self.dataset["stand_in"]
+            or self.metric_name != "error"
+            or not (self.done and 0 <= figure <= 1)
+        ):
+            return None
+        rows = max(paper.get("n_test") or next(iter(self.done.values()))["n_test"], 1)
+        rank = 1 + int((errors < figure).sum())
+        return PaperCheck(figure, *wilson(figure, rows), float(errors.mean()) - figure, rank)
+
     @property
     def reproduces_paper(self) -> bool | None:
-        """Whether its one split could be one of ours: within two deviations of our mean."""
-        figure, test = (self.paper or {}).get(f"test_{self.metric_name}"), self.spread("test")
-        if figure is None or test is None:
-            return None
-        if test.sd is not None:
-            return abs(figure - test.mean) <= 2 * test.sd
-        return self.interval and self.interval[0] <= figure <= self.interval[1]
+        own = self.against_paper
+        return own.low <= own.figure + own.gap <= own.high if own else None
 
     @property
     def pairs(self) -> list[tuple[Record, Record]]:
         theirs = self.first.done if self.first else {}
         return [(ours, theirs[repeat]) for repeat, ours in self.done.items() if repeat in theirs]
 
+    @property
+    def outcomes(self) -> tuple[int, int, int]:
+        """The splits that this method won, tied and lost against the first."""
+        return outcomes(self.metric.sign * self._differences)
+
+    @property
+    def _differences(self) -> Array:
+        return np.array([ours["test"] - theirs["test"] for ours, theirs in self.pairs])
+
     @cached_property
     def difference(self) -> Difference | None:
         """This method's test score minus the first's."""
         if not (pairs := self.pairs):
             return None
-        differences = np.array([ours["test"] - theirs["test"] for ours, theirs in pairs])
+        differences = self._differences
         comparisons, (ours, theirs) = len(self.dataset["methods"]) - 1, pairs[0]
         # Repeats on one test set say nothing of how other test rows would go.
         if len(pairs) > 1 and not self.dataset["same_test_rows"]:
-            ratio = ours["n_test"] / min(ours["n_train"], theirs["n_train"])
-            return over_splits(differences, ratio, comparisons)
+            sizes = [(a["n_test"], min(a["n_train"], b["n_train"])) for a, b in pairs]
+            return over_splits(differences, np.divide(*np.sum(sizes, axis=0)), comparisons)
         mean = float(differences.mean())
         if 0 < len(ours.get("wrong", "")) == len(theirs.get("wrong", "")):
             wrong = [
@@ -159,25 +189,39 @@ class Row:
 
 
 @dataclass(frozen=True)
+class View:
+    """What the reader asked to see."""
+
+    times: bool = False  # which differ from run to run
+    baseline: str | None = None  # the method that the others are paired against
+    only: tuple[str, ...] = ()  # datasets
+    table: str | None = None  # one alone
+    caption: str | None = None
+    label: str | None = None
+    plot: str = "supports"
+    width: float | None = None  # of a plot, in inches
+
+
+@dataclass(frozen=True)
 class Summary:
     title: str | None
     versions: dict[str, str]
     groups: list[list[Row]]  # one for each dataset
-    times: bool  # whether tables show the timings, which differ from run to run
+    view: View
 
     @property
     def rows(self) -> list[Row]:
         return [row for group in self.groups for row in group]
 
 
-def summarize(results: Results, times: bool = False) -> Summary:
+def summarize(results: Results, view: View) -> Summary:
     by_series: dict[str, list[Record]] = {}
     for key, record in results.records.items():
         by_series.setdefault(key.rpartition("-")[0], []).append(record)
     groups = []
-    for dataset in results.manifest["datasets"]:
+    for dataset in _chosen(results.manifest["datasets"], view):
         group: list[Row] = []
-        for method in dataset["methods"]:
+        for method in sorted(dataset["methods"], key=lambda own: own["name"] != view.baseline):
             asked = [
                 r for r in by_series.get(method["key"], []) if r["repeat"] < dataset["repeats"]
             ]
@@ -186,7 +230,18 @@ def summarize(results: Results, times: bool = False) -> Summary:
             failed = [record for record in asked if record["status"] == "failed"]
             group.append(Row(dataset, method, done, failed, group[0] if group else None))
         groups += [group] * bool(group)
-    return Summary(results.manifest["title"], results.manifest["versions"], groups, times)
+    return Summary(results.manifest["title"], results.manifest["versions"], groups, view)
+
+
+def _chosen(datasets: list[dict[str, Any]], view: View) -> list[dict[str, Any]]:
+    names = [(own.get("sweep") or own)["name"] for own in datasets]
+    for name in set(view.only) - set(names):
+        raise unknown("dataset", name, dict.fromkeys(names))
+    datasets = [own for own, name in zip(datasets, names) if name in (view.only or names)]
+    methods = dict.fromkeys(method["name"] for own in datasets for method in own["methods"])
+    if view.baseline is not None and view.baseline not in methods:
+        raise unknown("method", view.baseline, methods)
+    return datasets
 
 
 def numeric(values: list[Any]) -> bool:

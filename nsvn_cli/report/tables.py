@@ -1,42 +1,41 @@
-"""The report as grids of plain text and notes. Each format escapes and draws them its own way."""
+"""The report's grids, and the first of them: the results."""
 
-import json
-import math
-from dataclasses import dataclass
+from dataclasses import replace
 from typing import Any
 
-from nsvn_cli.report.summary import Row, Spread, Summary
+from nsvn_cli.errors import NSVNError
+from nsvn_cli.report import verdicts
+from nsvn_cli.report.cells import Aside, Grid, dataset_title, measure, score, setting, spread
+from nsvn_cli.report.ranks import ranks
+from nsvn_cli.report.summary import Row, Summary
 
-PAPER = "paper"
-
-
-class Aside(str):
-    """A cell that is ours rather than a name, and is set in italics."""
-
-
-@dataclass(frozen=True)
-class Grid:
-    caption: str
-    headers: list[str]
-    rows: list[list[str]]
-    right: frozenset[int] = frozenset()  # the columns that are aligned right
+_RANKED_DATASETS = 3  # from here on, ranks are shown unasked
 
 
 def grids(summary: Summary) -> list[Grid]:
-    """The results, and then the comparisons if there are any."""
+    """The one that was asked for, or all that have something to show."""
     if not summary.groups:
         return []
+    view = summary.view
     names = {tuple((row.method["name"], *row.method["sweep"]) for row in g) for g in summary.groups}
     metrics = {row.metric_name for row in summary.rows if row.done}
     side_by_side = len(names) == 1 and len(summary.groups[0]) <= 2 and len(metrics) <= 1
-    first = _wide(summary) if side_by_side and not summary.times else _long(summary)
-    return [first, _comparisons(summary)] if any(r.difference for r in summary.rows) else [first]
-
-
-def setting(value: Any) -> str:
-    if isinstance(value, float):
-        return f"{value:g}"
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    ranked = None
+    if view.table or not any(row.paper for row in summary.rows):
+        ranked = ranks(summary, 2 if view.table else _RANKED_DATASETS)
+    found = {
+        "results": _wide(summary) if side_by_side and not view.times else _long(summary),
+        "comparisons": verdicts.comparisons(summary),
+        "paper": verdicts.against_paper(summary),
+        "ranks": verdicts.mean_ranks(ranked) if ranked else None,
+        "pairs": verdicts.pairs(ranked) if ranked else None,
+    }
+    if not view.table:
+        return list(filter(None, found.values()))
+    if not (grid := found[view.table]):
+        others = ", ".join(name for name in found if found[name])
+        raise NSVNError(f"this run has no {view.table} table. It has: {others}")
+    return [replace(grid, caption=view.caption or grid.caption)]
 
 
 def _wide(summary: Summary) -> Grid:
@@ -59,7 +58,7 @@ def _wide(summary: Summary) -> Grid:
         headers += [*leading(row, position), f"{row.method['title']} test", *["val+test"] * joined]
     for group in summary.groups:
         ours = [dataset_title(group[0])]
-        theirs: list[str] = [Aside(PAPER)]
+        theirs: list[str] = [_paper(group[0])]
         for position, row in enumerate(group):
             for name in leading(row, position):
                 count = name in ("m", "SVs")
@@ -72,133 +71,63 @@ def _wide(summary: Summary) -> Grid:
 
 
 def _long(summary: Summary) -> Grid:
-    headers = ["Dataset", "Method", "Chosen", "SVs", "Bytes", "Test", "val+test", "Fit s", "µs/row"]
+    headers = [
+        "Dataset",
+        "Method",
+        "Chosen",
+        "SVs",
+        "Bytes",
+        "Fit calls",
+        "Test",
+        "val+test",
+        "Fit s",
+        "µs/row",
+    ]
     rows = []
     for row in summary.rows:
         chosen = ", ".join(f"{name}={setting(value)}" for name, value in row.chosen.items())
-        fit, per_row = row.timing.values() if summary.times else (None, None)
+        fit, per_row = row.timing.values() if summary.view.times else (None, None)
         times = [_digits(fit), _digits(per_row * 1e6)] if fit and per_row else ["", ""]
-        sizes = [_blank_or(row.median(key)) for key in ("n_support", "n_bytes")]
+        sizes = [_blank_or(row.median(key)) for key in ("n_support", "n_bytes", "n_calls")]
         name = "" if row.first else dataset_title(row)
         rows.append([name, row.method["title"], chosen, *sizes, *_scores(row), *times])
         if row.paper:
             count = _blank_or(row.paper.get("n_support"))
-            rows.append(["", Aside(PAPER), "", count, "", *_paper_scores(row), "", ""])
-    return _without_empty_columns(
-        Grid(_caption(summary), headers, rows), right={"SVs", "Bytes", "Fit s", "µs/row"}
-    )
+            rows.append(["", _paper(row), "", count, "", "", *_paper_scores(row), "", ""])
+    right = {"SVs", "Bytes", "Fit calls", "Fit s", "µs/row"}
+    return Grid(_caption(summary), headers, rows).without_empty_columns(right)
 
 
-def _comparisons(summary: Summary) -> Grid:
-    compared = [row for row in summary.rows if row.difference and row.first]
-    names = [
-        f"{row.method['title']} − {row.first.method['title']}" for row in compared if row.first
-    ]
-    one_pair = len(set(names)) == 1
-    rows, last = [], None
-    for row, name in zip(compared, names):
-        fewer = row.fewer_supports
-        rows.append([
-            dataset_title(row) if row.dataset is not last else "",
-            "" if one_pair else name,
-            _difference(row),
-            row.better.method["title"] if row.better else "unclear",
-            f"{fewer['ratio']:.1f}×, in {fewer['splits']}/{len(row.pairs)} splits" if fewer else "",
-            _against_paper(row),
-        ])  # fmt: skip
-        last = row.dataset
-    headers = ["Dataset", "Methods", names[0] if one_pair else "Difference", "Better"]
-    headers += ["Fewer supports", "Paper's test errors"]
-
-    tests = []
-    if any(row.difference and row.difference.half_width is not None for row in compared):
-        tests.append("± the 95% interval, corrected for overlapping splits (Nadeau and Bengio)")
-    if any(row.difference and row.difference.p is not None for row in compared):
-        tests.append("with the exact McNemar test on the first split")
-    caption = " ".join(["Paired difference on the test rows", "; or ".join(tests)]).strip() + "."
-    if (most := max(len(group) for group in summary.groups) - 1) > 1:
-        caption += f" Bonferroni-adjusted for the comparisons on each dataset (up to {most})."
-    else:
-        caption += " Each dataset is one comparison, so nothing is adjusted."
-    caption += ' "Unclear" does not mean equal.'
-    return _without_empty_columns(Grid(caption, headers, rows), right=set())
-
-
-def dataset_title(row: Row) -> str:
-    return row.dataset["title"] + (
-        " (stand-in)" if row.dataset["stand_in"] and not row.dataset["skipped"] else ""
-    )
+def _paper(row: Row) -> Aside:
+    return Aside("paper, other data" if row.dataset["stand_in"] else "paper")
 
 
 def _caption(summary: Summary) -> str:
-    measured = [group[0] for group in summary.groups if any(row.done for row in group)]
-    units: dict[str, list[str]] = {}
-    for row in measured:
-        unit = row.metric.title + " in %" * row.metric.percent
-        units.setdefault(unit, []).append(row.dataset["title"])
-    what = next(iter(units), "error in %")
-    if len(units) > 1:
-        what = " or ".join(f"{unit} ({', '.join(names)})" for unit, names in units.items())
-    repeats = sorted({row.dataset["repeats"] for row in summary.rows})
-    if repeats == [1]:
-        how = "on one split" + ", with Wilson's 95% interval" * any(
-            r.interval for r in summary.rows
-        )
-    else:
-        splits = " or ".join(map(str, repeats))
-        how = f"as mean ± deviation over {splits} splits, with median settings and counts"
+    rows, caption = summary.rows, f"Test {measure(summary.rows)}"
+    if any(row.dataset["repeats"] > 1 for row in rows):
+        caption += ", with median settings and counts"
+    elif any(row.interval for row in rows):
+        caption += ", with Wilson's 95% interval"
     optimistic = " val+test includes the rows that made the choice, so it is optimistic."
-    return f"Test {what}, {how}." + optimistic * any(
-        row.spread("valid_test") for row in summary.rows
-    )
+    return f"{caption}." + optimistic * any(row.spread("valid_test") for row in rows)
 
 
 def _scores(row: Row) -> list[str]:
-    test = _spread(row, row.spread("test")) or row.status
+    test = spread(row, row.spread("test")) or row.status
     if row.interval:
-        test += " ({}–{})".format(*(_score(row, end) for end in row.interval))
+        wide = row.interval[1] >= 0.1  # whole points are then enough
+        ends = (f"{100 * end:.0f}" if wide else score(row, end) for end in row.interval)
+        test += " ({}–{})".format(*ends)
     if row.done and row.status != "ok":
         test += " (partial)"
-    return [test, _spread(row, row.spread("valid_test"))]
+    return [test, spread(row, row.spread("valid_test"))]
 
 
 def _paper_scores(row: Row) -> list[str]:
     figures = [
         (row.paper or {}).get(f"{part}_{row.metric_name}") for part in ("test", "valid_test")
     ]
-    return ["" if figure is None else _score(row, figure) for figure in figures]
-
-
-def _spread(row: Row, spread: Spread | None) -> str:
-    if spread is None:
-        return ""
-    return _score(row, spread.mean) + ("" if spread.sd is None else f" ± {_score(row, spread.sd)}")
-
-
-def _difference(row: Row) -> str:
-    assert row.difference
-    mean, half_width, p = row.difference.mean, row.difference.half_width, row.difference.p
-    size = _score(row, abs(mean))
-    text = ("−" if mean < 0 and float(size) else "+") + size
-    if half_width is not None:
-        return f"{text} ± {_score(row, half_width)}"
-    return text if p is None else f"{text}, p {'< 0.001' if p < 0.001 else f'= {p:.2g}'}"
-
-
-def _against_paper(row: Row) -> str:
-    checked = {r.method["title"]: r.reproduces_paper for r in (row.first, row) if r}
-    if outside := [name for name, within in checked.items() if within is False]:
-        return f"{'both' if outside[1:] else outside[0]} outside our spread"
-    return "within our spread" if any(checked.values()) else ""
-
-
-def _score(row: Row, value: float) -> str:
-    """To as many decimals as the dataset's scores need, the same for every method."""
-    scale = (row.first or row).spread("test") or row.spread("test")
-    size = abs(scale.mean) if scale else 0
-    if row.metric.percent:
-        return f"{100 * value:.{2 if scale and size < 0.02 else 1}f}"
-    return f"{value:.{max(0, 2 - math.floor(math.log10(size))) if size > 1e-12 else 3}f}"
+    return ["" if figure is None else score(row, figure) for figure in figures]
 
 
 def _digits(value: float) -> str:
@@ -207,10 +136,3 @@ def _digits(value: float) -> str:
 
 def _blank_or(value: Any) -> str:
     return "" if value is None else setting(value)
-
-
-def _without_empty_columns(grid: Grid, right: set[str]) -> Grid:
-    kept = [j for j in range(len(grid.headers)) if any(row[j] for row in grid.rows)]
-    headers = [grid.headers[j] for j in kept]
-    aligned = frozenset(j for j, header in enumerate(headers) if header in right)
-    return Grid(grid.caption, headers, [[row[j] for j in kept] for row in grid.rows], aligned)

@@ -25,12 +25,30 @@ Source = Path | bytes
 
 
 def read_dataset(
-    source: Source, options: ReadOptions, more: Sequence[Source] = (), only: Collection[str] = ()
+    source: Source,
+    options: ReadOptions,
+    more: Sequence[Source] = (),
+    only: Collection[str] | None = None,
 ) -> Dataset:
     """Read a file, with the rows of any `more` below it, and infer what `options` leave open.
 
     With `only`, any input that is not named there or in `options.columns` is ignored.
     """
+    raw, whole = read_whole(source, options, more)
+
+    def described(block: Block) -> tuple[Table, Array | None, Dataset]:
+        dataset = _described(raw, block, options, only)
+        return dataset.table, None if dataset.classes else dataset.y, dataset
+
+    (*_, dataset), totals = without_totals(whole, described)
+    dataset = replace(dataset, notes=(*dataset.notes, TOTALS_NOTE)) if totals else dataset
+    return _labelled(dataset)
+
+
+def read_whole(
+    source: Source, options: ReadOptions, more: Sequence[Source] = ()
+) -> tuple[RawTable, Block]:
+    """All the raw cells."""
     expected = [str(name) for name in (options.target, *options.columns) if name is not None]
     blocks: list[Block] = []
     names: dict[str, object] = {}
@@ -46,14 +64,7 @@ def read_dataset(
         raise NSVNError("the file has no rows of data")
     if more and any(block.keys() != names.keys() for block in blocks):
         raise NSVNError("its files have different columns")
-
-    def described(block: Block) -> tuple[Table, Array | None, Dataset]:
-        dataset = _described(raw, block, options, only)
-        return dataset.table, None if dataset.classes else dataset.y, dataset
-
-    (*_, dataset), totals = without_totals(raw.join(blocks), described)
-    dataset = replace(dataset, notes=(*dataset.notes, TOTALS_NOTE)) if totals else dataset
-    return _labelled(dataset)
+    return raw, raw.join(blocks)
 
 
 def read_like(
@@ -94,7 +105,9 @@ def read_like(
     return test
 
 
-def _described(raw: RawTable, block: Block, options: ReadOptions, only: Collection[str]) -> Dataset:
+def _described(
+    raw: RawTable, block: Block, options: ReadOptions, only: Collection[str] | None
+) -> Dataset:
     names = raw.names
     if raw.numbered:  # a sparse file shows its columns only as it is read
         names = sorted(block, key=lambda name: int(name) if name.isdigit() else -1)
@@ -103,7 +116,7 @@ def _described(raw: RawTable, block: Block, options: ReadOptions, only: Collecti
     asked = [str(key) for key in (options.target, *options.columns)]
     target = raw.label or raw.names[-1]
     names = names + [name for name in raw.index if name in asked]
-    if len(names) < 2:
+    if len(names) < 2 and only is None:
         raise NSVNError("only one column was found. If there are more, set 'delimiter'")
     if raw.label and options.target not in (None, raw.label, 1, "1"):
         raise NSVNError("a LIBSVM file's target is its label: leave 'target' out")
@@ -111,7 +124,7 @@ def _described(raw: RawTable, block: Block, options: ReadOptions, only: Collecti
         target = column_name(options.target, names)
 
     kinds = {column_name(key, names): str(kind) for key, kind in options.columns.items()}
-    if only:
+    if only is not None:
         wanted = {target, *(column_name(key, names) for key in only)}
         kinds = {name: "ignore" for name in names if name not in wanted} | kinds
     file = Inference(raw, {name: block[name] for name in names}, options, kinds)

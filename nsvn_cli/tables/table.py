@@ -86,6 +86,7 @@ class Dataset:
     notes: tuple[str, ...] = ()
     weights: Array | None = None
     ties: Ties = NO_TIES
+    origin: Array | None = None  # `data_rows`, unless those are simply 0, 1, 2 and so on
 
     @classmethod
     def of(cls, X: Array, y: Any, classes: Sequence[str] | None = None) -> "Dataset":
@@ -105,9 +106,13 @@ class Dataset:
 
     def __getitem__(self, rows: Any) -> "Dataset":
         weights = None if self.weights is None else self.weights[rows]
-        return replace(
-            self, table=self.table[rows], y=self.y[rows], weights=weights, ties=self.ties[rows]
-        )
+        own = {"table": self.table[rows], "y": self.y[rows], "ties": self.ties[rows]}
+        return replace(self, **own, weights=weights, origin=self.data_rows[rows])
+
+    @property
+    def data_rows(self) -> Array:
+        """Each row's number in its file, from 0."""
+        return np.arange(len(self)) if self.origin is None else self.origin
 
     @property
     def target(self) -> Column:
@@ -122,7 +127,8 @@ class Dataset:
         """These rows, then those that were read to match them."""
         table = Table(self.table.columns, np.vstack([self.table.values, test.table.values]))
         y, notes = np.concatenate([self.y, test.y]), self.notes + test.notes
-        return replace(self, table=table, y=y, schema=test.schema, notes=notes)
+        origin = np.append(self.data_rows, test.data_rows)
+        return replace(self, table=table, y=y, schema=test.schema, notes=notes, origin=origin)
 
     def without(self, names: Collection[str]) -> "Dataset":
         kept = [column for column in self.table.columns if column.name not in names]

@@ -184,7 +184,7 @@ def table1_row(nsvn, name):
 def test_the_diabetes_row_takes_a_users_copy_and_else_the_stand_in(nsvn, change):
     assert "cannot be downloaded" in nsvn("fetch", "diabetes", status=1).stderr
     stand_in = table1_row(nsvn, "diabetes")
-    assert stand_in["stand_in"] and stand_in["paper"] is None
+    assert stand_in["stand_in"] and stand_in["reproduces_paper"] is None
 
     X = np.random.default_rng(0).normal(size=(768, 8))
     np.savetxt("made-up.csv", np.column_stack([X, X[:, 0] > 0]), "%g", ",")

@@ -11,7 +11,15 @@ import numpy as np
 import pytest
 from markdown_it import MarkdownIt
 
-NAMES = ["a|b_c", "50% <b>x</b>", "1e3", "=A1", "$x$ \\&{}#~^ σ 日", "[*1*]--"]
+NAMES = [
+    "a|b_c",
+    "_a_ &amp; [b](c) `d`",
+    "50% <b>x</b>",
+    "1e3",
+    "=A1",
+    "$x$ \\&{}#~^ σ 日",
+    "[*1*]--",
+]
 
 
 @pytest.fixture
@@ -39,7 +47,10 @@ def test_table1_has_the_papers_columns_and_fits_a_terminal(nsvn):
     ]
     assert rows[0] == ["Dataset", "C", "SVs", "SVM test", "val+test", "m", "NSVN test", "val+test"]
     assert rows[3] == ["*paper*", "15", "35", "3.5", "3.5", "20", "2.8", "3.7"]
-    assert [row[0] for row in rows[6:8]] == ["Diabetes (stand-in)", "Ionosphere"]
+    assert [row[0] for row in rows[6:8]] == ["Diabetes (stand-in)", "*paper, other data*"]
+    assert rows[11] == ["*paper, other data*", "20", "197", "12.8", "11.3", "150", "12.5", "11.3"]
+    assert "\\" not in markdown and "Vincent & Bengio" in markdown
+    assert "`" not in nsvn("report", "--format", "html").stdout
 
 
 def test_json_is_computed_from_the_records(experiment, records):

@@ -73,7 +73,7 @@ def test_a_mistake_in_set_is_blamed_on_set(nsvn):
 OFFLINE = [
     path.name
     for path in files("nsvn_cli.experiments").iterdir()
-    if path.name.endswith(".yaml") and not path.name.startswith(("benchmark", "quick"))
+    if path.name.endswith(".yaml") and not path.name.startswith(("benchmark", "quick", "seq"))
 ]
 
 

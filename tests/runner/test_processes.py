@@ -12,6 +12,7 @@ from pathlib import Path
 
 import psutil
 import pytest
+from distributed import Client
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals")
 
@@ -41,6 +42,14 @@ methods:
   svm: {model: svm, sweep: {kernel.width: [1, 2]}}
   nsvn: {model: nsvn, inherit: {kernel: svm}, params: {m: 5, supports: random, learn: weights}}
   slow: {model: zoo.Slow}
+"""
+DEATHS = """
+datasets: {ionosphere: }
+methods:
+  svm: {model: svm}
+  dies: {model: zoo.Dies}
+  hangs: {model: zoo.Hangs, time_limit: 0.3}
+  quick: {model: zoo.Slow, time_limit: 0.9}
 """
 RUN = [sys.executable, "-m", "nsvn_cli", "run", "e.yaml"]
 
@@ -120,16 +129,13 @@ def test_a_full_disk_loses_nothing(expected, records):
 
 def test_a_dead_or_late_worker_costs_only_its_own_job(records):
     Path("zoo.py").write_text(MODELS)
-    Path("e.yaml").write_text("""
-        datasets: {ionosphere: }
-        methods:
-          dies: {model: zoo.Dies}
-          hangs: {model: zoo.Hangs, time_limit: 0.3}
-          quick: {model: zoo.Slow, time_limit: 0.9}
-          svm: {model: svm}
-    """)
+    Path("e.yaml").write_text(DEATHS)
     assert subprocess.run(RUN, timeout=60).returncode == 1
-    outcomes = {record["method"]: record.get("error", "ok") for record in records()}
+    only_their_own_jobs(records())
+
+
+def only_their_own_jobs(records):
+    outcomes = {record["method"]: record.get("error", "ok") for record in records}
     assert "worker died" in outcomes["dies"] and "time limit" in outcomes["hangs"]
     assert outcomes["quick"] == outcomes["svm"] == "ok"
 
@@ -146,7 +152,7 @@ def test_a_worker_that_is_replaced_for_its_memory_gets_the_data_again(records):
     assert len(records()) == 4
 
 
-def test_a_cluster_gives_the_same_numbers_with_a_worker_killed(expected, records, tmp_path):
+def test_a_cluster_gives_the_same_numbers_with_a_worker_killed(expected, records, nsvn, tmp_path):
     Path("elsewhere").mkdir()  # the workers can see neither the module nor the results
     dask, away = [sys.executable, "-m", "dask"], {"cwd": "elsewhere", "stderr": subprocess.DEVNULL}
     local = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
@@ -165,6 +171,16 @@ def test_a_cluster_gives_the_same_numbers_with_a_worker_killed(expected, records
             assert all(c.status != "LISTEN" for c in psutil.Process(run.pid).net_connections())
             doomed.kill()
             assert run.wait(60) == 0
+
+        # One worker is left. A job that dies there costs no other, and nor does one that hangs.
+        Path("e.yaml").write_text(DEATHS)
+        assert subprocess.run([*RUN, "--out", "deaths", "--scheduler", address]).returncode == 1
+        only_their_own_jobs(records("deaths"))
+
+        with Client(address) as client:
+            client.run(lambda: setattr(__import__("sklearn"), "__version__", "0.1"))
+        said = nsvn("run", "e.yaml", "--scheduler", address, status=1).stderr
+        assert "has scikit-learn 0.1, where this run has" in said
     assert numbers(records("cluster")) == expected
 
 

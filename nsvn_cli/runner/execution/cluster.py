@@ -1,27 +1,27 @@
 """The same jobs on a Dask cluster. We are only a client, and open no port."""
 
 import logging
+import multiprocessing
 import threading
 from concurrent.futures import Future
-from dataclasses import replace
 from typing import Any
 
-from nsvn_cli import __version__
 from nsvn_cli.errors import NSVNError
+from nsvn_cli.runner.execution.workers import LocalPool
 from nsvn_cli.runner.results import Record
 from nsvn_cli.runner.spec.jobs import Job
 from nsvn_cli.runner.spec.problems import Problem
+from nsvn_cli.runner.spec.versions import Versions, require_same, version
 
 _CONNECT_SECONDS = 3
 _FIRST_WORKER_SECONDS = 60
-# Thread limits and warning filters belong to a process, so its jobs cannot overlap.
-_ONE_AT_A_TIME = threading.Lock()
+_own = threading.local()  # in a Dask worker: the pool of each of its threads
 
 
 class ClusterPool:
     capacity = 1024  # the scheduler queues what its workers cannot take yet
 
-    def __init__(self, address: str) -> None:
+    def __init__(self, address: str, versions: Versions) -> None:
         try:
             import distributed
         except ImportError:
@@ -48,6 +48,12 @@ class ClusterPool:
         except TimeoutError:
             self.close()
             raise NSVNError(f"the scheduler at {address} has no workers") from None
+        try:
+            for worker, found in self._client.run(_versions, list(versions)).items():
+                require_same(versions, found, f"the worker {worker}")
+        except Exception as error:  # as when a worker has no nsvn
+            self.close()
+            raise NSVNError(f"the cluster must have this machine's libraries: {error}") from error
 
     def submit(self, job: Job, problem: Problem) -> Future:
         if problem.key not in self._problems:
@@ -55,8 +61,7 @@ class ClusterPool:
             self._problems[problem.key] = self._client.submit(
                 _hold, problem, key=f"data-{problem.key}"
             )
-        unlimited = replace(job, series=replace(job.series, time_limit=None))
-        return self._executor.submit(_run, unlimited, self._problems[problem.key], __version__)
+        return self._executor.submit(_run, job, self._problems[problem.key])
 
     def collect(self, future: Future, job: Job) -> Record:
         try:
@@ -74,10 +79,16 @@ def _hold(problem: Problem) -> Problem:
     return problem
 
 
-def _run(job: Job, problem: Problem, version: str) -> Record:
-    from nsvn_cli.runner.execution.guard import run_job
+def _versions(names: list[str]) -> dict[str, str | None]:
+    return {name: version(name) for name in names}
 
-    if version != __version__:
-        return job.record("failed", error=f"its worker has nsvn {__version__}, not {version}")
-    with _ONE_AT_A_TIME:
-        return run_job(job, problem)
+
+def _run(job: Job, problem: Problem) -> Record:
+    """In a process of its own. If a job took the Dask worker down, Dask would blame every job that
+    was queued there."""
+    multiprocessing.current_process().daemon = False  # else it may not start a process
+    if getattr(_own, "threads", None) != job.series.threads:
+        _own.threads, _own.pool = job.series.threads, LocalPool(1, job.series.threads)
+    while not (record := _own.pool.collect(_own.pool.submit(job, problem), job)):
+        pass
+    return record

@@ -4,10 +4,12 @@ from collections import defaultdict, deque
 from collections.abc import Collection, Iterator
 from concurrent.futures import Future
 from dataclasses import replace
+from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import Protocol
 
 from nsvn_cli.runner.results import Record
+from nsvn_cli.runner.results.folder import kept_file
 from nsvn_cli.runner.spec.jobs import Job
 from nsvn_cli.runner.spec.plan import Plan
 from nsvn_cli.runner.spec.problems import Problem
@@ -24,15 +26,21 @@ class Pool(Protocol):
     def close(self) -> None: ...
 
 
-def missing_jobs(plan: Plan, records: dict[str, Record], only: Collection[str]) -> list[Job]:
+def missing_jobs(
+    plan: Plan, records: dict[str, Record], only: Collection[str], folder: Path
+) -> list[Job]:
+    def done(job: Job) -> bool:
+        kept = (kept_file(folder, job.record("ok"), suffix) for suffix in job.series.keep)
+        return records.get(job.key, {}).get("status") == "ok" and all(map(Path.exists, kept))
+
     jobs = (
         Job(series, repeat)
         for part in plan.parts
-        if not only or part.name in only
-        for repeat in range(part.settings.repeats)
+        if part.among(only)
+        for repeat in range(part.splits)
         for series in part.series
     )
-    return [job for job in jobs if records.get(job.key, {}).get("status") != "ok"]
+    return [job for job in jobs if not done(job)]
 
 
 def run_jobs(

@@ -12,7 +12,8 @@ from nsvn_cli.metrics import METRICS, evaluate
 from nsvn_cli.models.svm import Grams
 from nsvn_cli.runner.results import Record
 from nsvn_cli.runner.spec.jobs import Job, grid, with_changes
-from nsvn_cli.runner.spec.methods import FitRequest, Model, Params, method_for
+from nsvn_cli.runner.spec.method import FitRequest, Model, Params
+from nsvn_cli.runner.spec.methods import method_for
 from nsvn_cli.runner.spec.problems import Problem
 
 
@@ -23,10 +24,12 @@ class Split:
         train, valid, test = problem.split(repeat)
         y, labels = problem.dataset.y, problem.training_labels(train, repeat)
         if refit:
-            train, labels, valid = np.append(train, valid), np.append(labels, y[valid]), valid[:0]
+            more = problem.training_labels(valid, repeat, "validation noise")
+            train, labels, valid = np.append(train, valid), np.append(labels, more), valid[:0]
             train, labels = np.sort(train), labels[np.argsort(train)]
         seen = labels == 0 if problem.task == "novelty" else slice(None)
-        encoder = problem.encoder(train[seen])
+        encoder = self.encoder = problem.encoder(train[seen])
+        self.train_rows, self.test_rows = train, test
         # Row-major whatever the file was, since the order of a sum shows in its last bit.
         encode = encoder.frame if raw else lambda table: np.ascontiguousarray(encoder(table))
         parts = {"train": (train, labels), "valid": (valid, y[valid]), "test": (test, y[test])}
@@ -46,16 +49,25 @@ class Split:
             if len(self.classes) < 2:
                 raise NSVNError(f"the training rows hold only the class {self.classes[0]!r}")
 
-    def request(self, seed: int) -> FitRequest:
-        task, reads = self.problem.task, self.metric.reads
-        return FitRequest(self.X, self.y, self.classes, task, seed, reads, Grams(self.X))
+    def request(self, seed: int, keeping: bool) -> FitRequest:
+        problem, calibrate = self.problem, keeping or self.metric.reads != "predict"
+        return FitRequest(
+            self.X,
+            self.y,
+            self.classes,
+            problem.task,
+            seed,
+            Grams(self.X),
+            problem.objects,
+            calibrate,
+        )
 
-    def output(self, model: Model, X: Array) -> Array:
-        """What the metric reads, with the model's classes put back among all of them."""
-        output = model.outputs[self.metric.reads](X)
+    def output(self, model: Model, X: Array, reads: str = "") -> Array:
+        """By default what the metric reads, with the model's classes put back among all of them."""
+        output = model.outputs[reads := reads or self.metric.reads](X)
         if self.present is None:
             return output
-        if self.metric.reads == "predict":
+        if reads == "predict":
             return self.present[output.astype(int)]
         if output.shape[1] == 1:
             output = np.hstack([-output, output])
@@ -77,11 +89,12 @@ def compute(job: Job, problem: Problem) -> Record:
     series, seed = job.series, problem.seed_for(job.repeat, "model")
     method, settings = method_for(series.model), with_changes(series.params, job.inherited)
     split = _split(problem, job.repeat, series.refit and not series.sweep, series.raw)
-    request, points, seconds = split.request(seed), [], 0.0
+    request, points, seconds, calls = split.request(seed, bool(series.keep)), [], 0.0, 0
     best: tuple[Any, Record, Params, Model] | None = None
     for values, params in grid(settings, series.sweep):
-        started = perf_counter()
+        started, called = perf_counter(), request.calls
         model = method.fit(params, request)
+        fit_calls = request.calls - called
         point: Record = {"params": values, "n_support": model.n_support, "n_bytes": model.n_bytes}
         point["fit_seconds"] = perf_counter() - started
         for part in ("valid", "train", "test"):
@@ -89,6 +102,7 @@ def compute(job: Job, problem: Problem) -> Record:
                 point[part] = split.score(part, split.output(model, split.parts[part][0]))
             if part == "valid":  # choosing needs no more than this
                 seconds += perf_counter() - started if series.sweep else point["fit_seconds"]
+                calls += request.calls - called if series.sweep else fit_calls
         points.append(point)
         valid = point.get("valid", 0)
         if valid is not None:
@@ -102,11 +116,11 @@ def compute(job: Job, problem: Problem) -> Record:
     if series.refit and series.sweep:
         split = _split(problem, job.repeat, True, series.raw)
         started = perf_counter()
-        request = split.request(seed)
+        request = split.request(seed, bool(series.keep))
         model = method.fit(params, request)
-        seconds += perf_counter() - started
+        seconds, calls = seconds + perf_counter() - started, calls + request.calls
     X, y = split.parts["test"]
-    request.grams.sharing = False  # so that the prediction is timed as it would be deployed
+    request.forget()
     started = perf_counter()
     output = split.output(model, X)
     predict_seconds = perf_counter() - started
@@ -135,4 +149,23 @@ def compute(job: Job, problem: Problem) -> Record:
         record["valid_test"] = evaluate(split.metric, np.append(y_valid, y), joined).value
     if job.repeat == 0 and problem.metric == "error":  # for McNemar's test
         record["wrong"] = np.packbits(output != y).tobytes().hex()
+    if calls:
+        record["n_calls"] = calls
+    if series.keep:
+        record["files"] = _files(series.keep, split, model)
     return record
+
+
+def _files(suffixes: frozenset[str], split: Split, model: Model) -> dict[str, bytes]:
+    from nsvn_cli.runner.execution import keeping
+
+    files, problem, X = {}, split.problem, split.parts["test"][0]
+    if ".csv" in suffixes:
+        kinds = model.outputs if problem.dataset.classes else ["predict"]
+        outputs = {kind: split.output(model, X, kind) for kind in kinds}
+        files[".csv"] = keeping.predictions(problem, split.test_rows, outputs)
+    if ".nsvn" in suffixes and model.fitted:
+        files[".nsvn"] = keeping.model(
+            model.fitted, problem, split.encoder, split.train_rows, split.present
+        )
+    return files

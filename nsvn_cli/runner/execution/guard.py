@@ -17,6 +17,7 @@ from nsvn_cli.runner.spec import plugins
 from nsvn_cli.runner.spec.jobs import Job
 from nsvn_cli.runner.spec.methods import method_for
 from nsvn_cli.runner.spec.problems import Problem
+from nsvn_cli.runner.spec.versions import require_same, version
 
 
 def run_job(job: Job, problem: Problem) -> Record:
@@ -29,6 +30,7 @@ def run_job(job: Job, problem: Problem) -> Record:
             plugins.provide(job.series.sources)
             import sklearn.svm  # noqa: F401  # so that no fit is timed with the import
 
+            _require_same(tuple(job.series.versions.items()))
             for name in method_for(job.series.model).imports(job.series.params):
                 plugins.find(name)
             with (
@@ -43,6 +45,12 @@ def run_job(job: Job, problem: Problem) -> Record:
         return job.record("failed", error=message, traceback=traceback.format_exc())
     said = {str(warning.message).strip().partition("\n")[0] for warning in caught}
     return job.record("ok", **details, warnings=sorted(said))
+
+
+@lru_cache
+def _require_same(expected: tuple[tuple[str, str], ...]) -> None:
+    """A worker may be on another machine, or have started after an upgrade."""
+    require_same(dict(expected), {name: version(name) for name, _ in expected}, "its worker")
 
 
 @lru_cache(1)

@@ -1,6 +1,7 @@
 """The results folder: run.json says what was asked, and jobs.jsonl gains a line per job."""
 
 import json
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -13,6 +14,7 @@ from nsvn_cli.runner.results import Record
 from nsvn_cli.runner.results import stored as form
 
 MANIFEST, JOBS = "run.json", "jobs.jsonl"
+KEPT = {"predictions": ".csv", "models": ".nsvn"}
 
 
 @dataclass(frozen=True)
@@ -56,6 +58,16 @@ def earlier_records(folder: Path) -> dict[str, Record]:
     return {}
 
 
+def kept_folder(dataset: str, method: str, key: str) -> str:
+    """Within the results folder. The key keeps the files of other settings apart."""
+    return "kept/" + re.sub(r"[^\w=.]+", "-", f"{dataset[:40]}-{method[:40]}-{key}").strip("-.")
+
+
+def kept_file(folder: Path, record: Record, suffix: str) -> Path:
+    series = kept_folder(record["dataset"], record["method"], record["key"].rpartition("-")[0])
+    return folder / series / f"{record['repeat']}{suffix}"
+
+
 def latest(root: Path) -> Path:
     manifests = list(root.glob(f"*/{MANIFEST}"))
     if not manifests:
@@ -88,6 +100,9 @@ def appending(folder: Path, manifest: dict[str, Any]) -> Iterator[Callable[[Reco
         file.truncate(file.readall().rfind(b"\n") + 1)
 
         def append(record: Record) -> None:
+            for suffix, content in record.pop("files", {}).items():
+                with replacing(kept_file(folder, record, suffix)) as stream:
+                    stream.write(content)
             line = json.dumps(record, separators=(",", ":")).encode() + b"\n"
             with at(folder / JOBS):
                 while line:

@@ -7,7 +7,7 @@ from typing_extensions import TypedDict  # pydantic refuses the standard one bef
 
 from nsvn_cli.metrics import METRICS
 
-VERSION = 1
+VERSION = 2  # 1 lacks the fields that are not required
 
 Score = Annotated[float, Field(ge=-1e150, le=1e150)]
 Count = Annotated[int, Field(ge=0, le=10**12)]
@@ -39,6 +39,8 @@ class Finished(TypedDict):
     predict_seconds: Score
     points: list[Point]
     warnings: list[str]
+    n_calls: NotRequired[Count]
+    versions: NotRequired[dict[str, str]]
     wrong: NotRequired[Annotated[str, Field(pattern="^([0-9a-f]{2})*$")]]
 
 
@@ -61,6 +63,13 @@ class MethodEntry(TypedDict):
     refit: bool
     note: str | None
     paper: dict[str, Score] | None
+    kept: NotRequired[str | None]
+
+
+class DatasetSweep(TypedDict):
+    name: str
+    title: str
+    point: Annotated[dict[str, Any], Field(min_length=1)]
 
 
 class DatasetEntry(TypedDict):
@@ -69,6 +78,8 @@ class DatasetEntry(TypedDict):
     settings: dict[str, Any]
     seed: int
     repeats: Annotated[int, Field(ge=1, le=10**6)]
+    folds: NotRequired[Rows | None]
+    sweep: NotRequired[DatasetSweep | None]
     skipped: str | None
     stand_in: str | None
     fingerprint: str | None

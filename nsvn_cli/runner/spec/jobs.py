@@ -8,7 +8,8 @@ from typing import Any
 from nsvn_cli.runner.results import Record
 from nsvn_cli.runner.spec import plugins
 from nsvn_cli.runner.spec.document import assigned
-from nsvn_cli.runner.spec.methods import Params
+from nsvn_cli.runner.spec.method import Params
+from nsvn_cli.runner.spec.versions import Versions
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,8 @@ class Series:
     time_limit: float | None
     threads: int
     sources: plugins.Sources
+    versions: Versions
+    keep: frozenset[str]  # the suffixes of the files that each job leaves
 
 
 @dataclass(frozen=True)
@@ -41,7 +44,9 @@ class Job:
 
     def record(self, status: str, **details: Any) -> Record:
         names = {"dataset": self.series.dataset, "method": self.series.method}
-        return {"key": self.key, **names, "repeat": self.repeat, "status": status, **details}
+        return {"key": self.key, **names, "repeat": self.repeat, "status": status, **details} | {
+            "versions": self.series.versions
+        }
 
 
 def grid(params: Params, sweep: dict[str, list[Any]]) -> Iterator[tuple[Params, Params]]:

@@ -1,25 +1,29 @@
 """What a results folder records of the plan that was run."""
 
 import os
-import platform
 from collections.abc import Iterator
 from dataclasses import asdict
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from nsvn_cli import __version__
+from nsvn_cli.runner.results.folder import kept_folder
 from nsvn_cli.runner.results.stored import VERSION
-from nsvn_cli.runner.spec.plan import Part, Plan
+from nsvn_cli.runner.spec.part import Part
+from nsvn_cli.runner.spec.plan import Plan
+from nsvn_cli.runner.spec.sources import files_of
+from nsvn_cli.runner.spec.versions import versions
 
 
 def describe(plan: Plan, path: Path, folder: Path) -> dict[str, Any]:
     """`path` is the experiment file, and `folder` is for its results."""
-    libraries = {name: version(name) for name in ("numpy", "scipy", "scikit-learn")}
+    libraries = versions()
+    for part in plan.parts:
+        for series in part.series:
+            libraries |= series.versions
     return {
         "nsvn_results_format": VERSION,
         "title": plan.experiment.title,
-        "versions": {"nsvn": __version__, "python": platform.python_version(), **libraries},
+        "versions": libraries,
         "inputs": sorted({_relative(own, folder) for own in _inputs(plan, path)}),
         "datasets": [_describe_part(part, plan) for part in plan.parts],
     }
@@ -28,8 +32,7 @@ def describe(plan: Plan, path: Path, folder: Path) -> dict[str, Any]:
 def _inputs(plan: Plan, path: Path) -> Iterator[Path]:
     yield path
     for part in plan.parts:
-        for name in filter(None, (part.spec.path, part.spec.test)):
-            yield path.parent / os.path.expanduser(name)
+        yield from files_of(part.spec, path.parent).values()
         yield from (Path(file) for series in part.series for file, _ in series.sources.values())
 
 
@@ -40,15 +43,20 @@ def _relative(path: Path, folder: Path) -> str:
 
 def _describe_part(part: Part, plan: Plan) -> dict[str, Any]:
     problem, keys = part.problem, {series.method: series.key for series in part.series}
+    keeping = [series.method for series in part.series if series.keep]
     unset = asdict(type(part.spec)())
     return {
         "name": part.name,
-        "title": part.spec.title or part.name,
+        "title": part.named(title := part.spec.title or part.dataset),
+        "sweep": {"name": part.dataset, "title": title, "point": part.point}
+        if part.point
+        else None,
         "settings": {
             k: v for k, v in asdict(part.spec).items() if v != unset[k] and k != "otherwise"
         },
         "seed": part.settings.seed,
-        "repeats": part.settings.repeats,
+        "repeats": part.splits,
+        "folds": part.spec.folds,
         "threads": part.settings.threads,
         "skipped": part.skipped,
         "stand_in": part.spec.stand_in,
@@ -62,9 +70,10 @@ def _describe_part(part: Part, plan: Plan) -> dict[str, Any]:
             {
                 "name": name,
                 "key": keys.get(name),
+                "kept": kept_folder(part.name, name, keys[name]) if name in keeping else None,
                 **asdict(method),
                 "title": method.title or name,
-                "paper": plan.experiment.paper.get(part.name, {}).get(name),
+                "paper": plan.experiment.paper.get(part.dataset, {}).get(name),
             }
             for name, method in part.methods.items()
         ],

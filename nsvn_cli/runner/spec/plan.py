@@ -1,44 +1,25 @@
 """From an experiment file to its jobs. Everything is checked here, before any work starts."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, replace
 from importlib.resources import files
 from math import prod
 from pathlib import Path
-from typing import Any
 
-from nsvn_cli import __version__
 from nsvn_cli.datasets.catalogue import Unavailable, entry
 from nsvn_cli.errors import NSVNError, at, listing, unknown
-from nsvn_cli.metrics import METRICS
-from nsvn_cli.runner.spec import plugins
 from nsvn_cli.runner.spec.document import MAX_BYTES, Document, assigned
-from nsvn_cli.runner.spec.jobs import Series, grid, with_changes
-from nsvn_cli.runner.spec.methods import METHODS, method_for
-from nsvn_cli.runner.spec.problems import Problem, digest, pose
-from nsvn_cli.runner.spec.schema import DatasetSpec, Experiment, MethodSpec, validate
+from nsvn_cli.runner.spec.jobs import grid
+from nsvn_cli.runner.spec.part import Part
+from nsvn_cli.runner.spec.problems import pose
+from nsvn_cli.runner.spec.schema import DatasetSpec, Experiment, validate
+from nsvn_cli.runner.spec.series import series_of
 
+PACKAGED = Path(str(files("nsvn_cli.experiments")))
+SWEPT = ("label_noise", "train_rows", "standardize")  # by a dataset: they move no test row
 MAX_POINTS = 10_000  # in one sweep
 MAX_JOBS = 1_000_000
 MAX_FITS = 10_000_000
-
-
-@dataclass
-class Part:
-    """One dataset's share of the experiment."""
-
-    name: str
-    spec: DatasetSpec
-    settings: Experiment  # after the dataset's own `set`
-    problem: Problem | None = None
-    series: list[Series] = field(default_factory=list)
-    skipped: str | None = None  # why it is not run
-    notes: list[str] = field(default_factory=list)
-
-    @property
-    def methods(self) -> dict[str, MethodSpec]:
-        every = self.settings.methods.items()
-        return {name: m for name, m in every if m and self.name in (m.datasets or [self.name])}
 
 
 @dataclass(frozen=True)
@@ -49,12 +30,11 @@ class Plan:
 
 def locate(name: str) -> Path:
     """As given, then in ./experiments, then among the packaged experiments."""
-    packaged = Path(str(files("nsvn_cli.experiments")))
-    for folder in (Path(), Path("experiments"), packaged):
+    for folder in (Path(), Path("experiments"), PACKAGED):
         for path in (folder / name, folder / f"{name}.yaml"):
             if path.is_file():
                 return path
-    known = sorted(path.name for path in packaged.glob("*.yaml"))
+    known = sorted(path.name for path in PACKAGED.glob("*.yaml"))
     raise NSVNError(f"no experiment file {name!r}. The packaged ones are: {listing(known, 20)}")
 
 
@@ -70,23 +50,28 @@ def make_plan(
     parts = [_part(name, spec, experiment, document) for name, spec in experiment.datasets.items()]
     _check_size(parts)
 
+    points: list[Part] = []
     for part in parts:
-        if only and part.name not in only and part.name not in earlier:
-            part.skipped = "left out by --only"
-            continue
+        ran = any(own.name in earlier for own in _points(part))
         try:
-            with at(document.where(("datasets", part.name))):
-                _load(part, experiment, document, path.parent)
+            with at(document.where(("datasets", part.dataset))):
+                if part.among(only) or ran:
+                    part = _loaded(part, experiment, document, path.parent)
+                else:
+                    part.skipped = "left out by --only"
+                points += _points(part)
         except NSVNError as error:
-            if only and part.name not in only:
-                part.skipped = str(error)
-                continue
-            raise
+            if part.among(only):
+                raise
+            points += _points(replace(part, problem=None, skipped=str(error)))
+    if len({part.name for part in points}) < len(points):
+        raise NSVNError("two datasets have one name: does a sweep repeat a value?")
+    for part in points:
         for name, method in part.methods.items():
             with at(document.where(("methods", name))):
                 if part.problem:
-                    part.series.append(_series(name, method, part, part.problem, path.parent))
-    return Plan(experiment, parts)
+                    part.series.append(series_of(name, method, part, part.problem, path.parent))
+    return Plan(experiment, points)
 
 
 def _check_names(experiment: Experiment, document: Document, only: Collection[str]) -> None:
@@ -111,6 +96,11 @@ def _part(name: str, spec: DatasetSpec | None, experiment: Experiment, document:
     with at(document.where(("datasets", name))):
         if spec.path is None:
             entry(spec.source or name)
+        for key, values in spec.sweep.items():
+            if key not in SWEPT:
+                raise NSVNError(f"a dataset can sweep {listing(SWEPT)}, not {key!r}")
+            for value in values:
+                validate(DatasetSpec, Document("sweep", {key: value}))
         if not spec.set:
             return Part(name, spec, experiment)
         data = document.data
@@ -123,7 +113,10 @@ def _part(name: str, spec: DatasetSpec | None, experiment: Experiment, document:
 
 def _check_size(parts: list[Part]) -> None:
     sizes = [
-        (part.settings.repeats, prod(map(len, method.sweep.values())))
+        (
+            part.splits * prod(map(len, part.spec.sweep.values())),
+            prod(map(len, method.sweep.values())),
+        )
         for part in parts
         for method in part.methods.values()
     ]
@@ -136,74 +129,28 @@ def _check_size(parts: list[Part]) -> None:
             raise NSVNError(f"the experiment has more than {most:,} {what}, which is the limit")
 
 
-def _load(part: Part, experiment: Experiment, document: Document, folder: Path) -> None:
+def _loaded(part: Part, experiment: Experiment, document: Document, folder: Path) -> Part:
     try:
-        problem = pose(part.name, part.spec, folder, part.settings)
+        problem = pose(part.dataset, part.spec, folder, part.settings)
     except Unavailable as error:
         if (other := part.spec.otherwise) is None:
-            part.skipped = str(error)
-            return
-        part.spec = replace(other, title=other.title or part.spec.title)
-        part.settings = _part(part.name, part.spec, experiment, document).settings
-        return _load(part, experiment, document, folder)
-    part.problem, part.notes = problem, list(problem.dataset.notes)
-    train = problem.split(0)[0]
-    encoder = problem.encoder(train)
-    if part.spec.path:
-        target = f"target: {problem.dataset.target.name} ({problem.task})"
-        part.notes += [target, *encoder.describe(problem.dataset.left_out)]
-
-
-def _series(name: str, method: MethodSpec, part: Part, problem: Problem, folder: Path) -> Series:
-    if method.sweep and not problem.counts[1]:
-        raise NSVNError(f"a sweep needs validation rows, and {part.name} has none")
-    if method.raw and method.model in list(METHODS):
-        raise NSVNError(
-            "'raw' is for an estimator that takes a DataFrame, named by its dotted name"
+            return replace(part, skipped=str(error))
+        spec = replace(other, title=other.title or part.spec.title)
+        return _loaded(
+            _part(part.dataset, spec, experiment, document), experiment, document, folder
         )
-    inherit = {setting: _parent(setting, text, part) for setting, text in method.inherit.items()}
-    adapter, versions = method_for(method.model), {}
-    method = replace(method, params=adapter.defaults | method.params)
-    sources: plugins.Sources = {}
-    # Inherited values are not known yet, so the first that each could take is checked.
-    guesses = {
-        setting: value
-        for setting, (parent, taken) in inherit.items()
-        if (value := next(grid(parent.params, parent.sweep))[1].get(taken)) is not None
-    }
-    for parent, _ in inherit.values():
-        sources |= parent.sources
-    for _, params in grid(with_changes(method.params, guesses), method.sweep):
-        for dotted in adapter.imports(params):
-            if dotted not in versions:
-                sources |= plugins.gather(dotted, folder.resolve())
-                plugins.provide(sources)
-                plugins.find(dotted)
-                versions[dotted] = plugins.version(dotted)
-        adapter.check(params, problem.task, METRICS[problem.metric].reads)
-
-    # Titles, notes and limits change no number, so they are not in the key.
-    settings: dict[str, Any] = {
-        k: asdict(method)[k] for k in ("model", "params", "sweep", "refit", "raw")
-    }
-    settings["inherit"] = {
-        setting: (parent.key, taken) for setting, (parent, taken) in inherit.items()
-    }
-    settings["threads"] = part.settings.threads
-    code = {module: source.hex() for module, (_, source) in sources.items()}
-    names = [part.name, name, list(method.sweep)]
-    key = digest(__version__, problem.key, names, settings, code, versions)
-    return Series(part.name, name, key, time_limit=method.time_limit, sources=sources, **settings)
+    notes, encoder = list(problem.dataset.notes), problem.encoder(problem.split(0)[0])
+    if part.spec.path:
+        notes.append(f"target: {problem.dataset.target.name} ({problem.task})")
+        notes += [] if problem.objects else encoder.describe(problem.dataset.left_out)
+    return replace(part, problem=problem, notes=notes)
 
 
-def _parent(setting: str, text: str, part: Part) -> tuple[Series, str]:
-    """The series that `text` names, as METHOD or METHOD.SETTING, and the setting to take."""
-    earlier = {series.method: series for series in part.series}
-    method, taken = (text, setting) if text in earlier or "." not in text else text.rsplit(".", 1)
-    if method not in earlier:
-        raise NSVNError(f"inherit: {unknown('earlier method', method, earlier)}")
-    parent = earlier[method]
-    offered = [*next(grid(parent.params, parent.sweep))[1], *parent.inherit, "n_support"]
-    if taken not in offered:
-        raise NSVNError(f"inherit: {unknown(f'setting of {method}', taken, offered)}")
-    return parent, taken
+def _points(part: Part) -> list[Part]:
+    """One for each point of the dataset's sweep. The first has the notes."""
+    found: list[Part] = []
+    for point, _ in grid({}, part.spec.sweep):
+        spec, notes = replace(part.spec, **point), [] if found else part.notes
+        problem = part.problem and part.problem.varied(spec)
+        found.append(replace(part, spec=spec, point=point, problem=problem, series=[], notes=notes))
+    return found

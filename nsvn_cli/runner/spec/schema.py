@@ -14,6 +14,7 @@ from nsvn_cli.tables.raw import ReadOptions
 
 Spec = TypeVar("Spec")
 Finite = Annotated[float, Field(allow_inf_nan=False)]
+Sweep = dict[str, Annotated[list[Any], Field(min_length=1)]]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,6 +24,11 @@ class DatasetSpec(ReadOptions):
     path: str | None = None
     test: str | None = None
     split: Annotated[list[Finite], Field(min_length=2, max_length=3)] | None = None
+    folds: Annotated[int, Field(ge=2, le=10**5)] | None = None
+    train_rows: Annotated[int, Field(ge=2)] | None = None
+    sweep: Sweep = field(default_factory=dict)
+    objects: int | str | None = None
+    matrix: str | None = None
     shuffle: bool = True
     group: int | str | None = None
     standardize: bool | Literal["range"] = True
@@ -39,9 +45,9 @@ class MethodSpec:
     model: str | Annotated[list[str], Field(min_length=1)]
     title: str | None = None
     params: dict[str, Any] = field(default_factory=dict)
-    sweep: dict[str, Annotated[list[Any], Field(min_length=1)]] = field(default_factory=dict)
+    sweep: Sweep = field(default_factory=dict)
     inherit: dict[str, str] = field(default_factory=dict)
-    refit: bool = False
+    refit: bool | None = None  # by default, under cross-validation
     raw: bool = False
     time_limit: Annotated[float, Field(gt=0, le=1e8)] | None = None
     datasets: list[str] | None = None
@@ -58,6 +64,7 @@ class Experiment:
     metric: str | None = None
     copies: Literal["together", "anywhere"] = "together"
     threads: Annotated[int, Field(ge=1, le=1024)] = 1
+    keep: list[Literal["predictions", "models"]] = field(default_factory=list)
     datasets: Annotated[dict[str, DatasetSpec | None], Field(min_length=1)]
     methods: Annotated[dict[str, MethodSpec | None], Field(min_length=1)]
     paper: dict[str, dict[str, dict[str, Finite]]] = field(default_factory=dict)
