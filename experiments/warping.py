@@ -1,5 +1,4 @@
-"""Dynamic time warping (Sakoe and Chiba, 1978) from dtaidistance, and the nearest neighbours by
-it."""
+"""Dynamic time warping (Sakoe and Chiba, 1978), from dtaidistance."""
 
 from typing import Any
 
@@ -7,17 +6,17 @@ import numpy as np
 from dtaidistance import dtw_ndim
 from sklearn.neighbors import KNeighborsClassifier
 
-_KNOWN: dict[tuple[bytes, bytes], float] = {}  # so that a sweep over `width` warps each pair once
-
 
 def distances(A: list, B: list) -> Any:
     """Each series is a list of frames, and each frame a list of numbers."""
-    A, B = ([(own := np.array(series, float), own.tobytes()) for series in S] for S in (A, B))
-    for a, i in A:
-        for b, j in B:
-            if (i, j) not in _KNOWN:
-                _KNOWN[i, j] = _KNOWN[j, i] = dtw_ndim.distance_fast(a, b, use_pruning=False)
-    return np.array([[_KNOWN[i, j] for _, j in B] for _, i in A])
+    series, block = (
+        [np.array(own, float) for own in (*A, *B)],
+        ((0, len(A)), (len(A), len(A) + len(B))),
+    )
+    found = dtw_ndim.distance_matrix(
+        series, series[0].shape[1], block=block, compact=True, use_c=True
+    )
+    return np.reshape(found, (len(A), len(B)))
 
 
 def likeness(A: list, B: list, width: float = 1) -> Any:

@@ -84,10 +84,11 @@ CLOSEST_KNOTS = 1e-5  # in a column's spreads
 WARM_UP = 60  # steps
 STUDENT_VARIANCE = 6  # of the embedded rows at the start
 STUDENT_STEPS, STUDENT_STEP_GROWTH = 35, 0.5  # × √bytes
-FIRST_DESCENT, LATER_DESCENT = 0.3, 0.08  # shares of the steps
+# Shares of the steps: before each pruning of supports, between thinnings of curves, and at the end.
+PRUNED_DESCENTS, LATER_DESCENT, LAST_DESCENT = (0.3, 0.12, 0.12), 0.08, 0.65
 THINNING = 0.7  # the log of the factor by which one round shrinks the curves
 # The share of the loss that dropping supports may add before training goes on.
-PRUNING_HARM, REGRESSION_PRUNING_HARM = 0.04, 0.005
+PRUNING_HARM, REGRESSION_PRUNING_HARM = 0.055, 0.002
 LINE_RATE, RAMP_RATE, LEVEL_RATE = 0.05, 0.04, 0.02  # ÷ d^¾; ÷ √knots
 STUDENT_CENTRE_RATE = 0.3  # ÷ √dimensions
 CURVE_PRIOR, STUDENT_DECAY = 3, 0.0005  # ÷ n

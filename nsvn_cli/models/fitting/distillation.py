@@ -85,14 +85,15 @@ def distil(
         return replace(network, embedding=network.embedding.trained())  # type: ignore[attr-defined]
 
     harm = loss * (tuning.REGRESSION_PRUNING_HARM if lessons.regression else tuning.PRUNING_HARM)
-    network = _pruned(trained(network, tuning.FIRST_DESCENT), lessons, harm)
+    for share in tuning.PRUNED_DESCENTS:
+        network = _pruned(trained(network, share), lessons, harm)
     room = shape.size - (network.size - curves.size(8))
     rounds = int(np.clip(np.ceil(np.log(curves.size(8) / room) / tuning.THINNING), 1, 5))
     for left in range(rounds, 0, -1):
         network = network if left == rounds else trained(network, tuning.LATER_DESCENT)
         size = room * (network.embedding.size(8) / room) ** (1 - 1 / left)
         network = thinned(network, sample, size, tuning.BYTE_PRICE * strength, rng)
-    return trained(network, 1 - tuning.FIRST_DESCENT)
+    return trained(network, tuning.LAST_DESCENT)
 
 
 def _pruned(network: Network, lessons: TrainingSet, harm: float) -> Network:
