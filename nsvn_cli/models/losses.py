@@ -19,6 +19,8 @@ class Loss:
     #: Scores × this are log-odds. None means that the factor is fitted after training.
     logit_scale: float | None = None
     regression = False
+    #: Whether one score's slope depends on the others. Such a loss has `hessian_product` too.
+    coupled = False
 
     def cost(self, scores: Array, targets: Array) -> Array:
         """The loss of each row."""
@@ -29,6 +31,10 @@ class Loss:
 
     def hessian(self, scores: Array, targets: Array) -> Array:
         """The second derivative along each score."""
+        raise NotImplementedError
+
+    def hessian_product(self, scores: Array, change: Array) -> Array:
+        """How the gradient moves with this change of the scores."""
         raise NotImplementedError
 
 
@@ -168,7 +174,7 @@ class Squared(Loss):
 class Logistic(Loss):
     """−log p(y): a sigmoid of one output, or a softmax over several. It is not in the paper."""
 
-    logit_scale = 1.0
+    logit_scale, coupled = 1.0, True
 
     def cost(self, scores: Array, targets: Array) -> Array:
         chances = 0.5 + 0.5 * targets  # a teacher's targets lie between ±1
@@ -183,6 +189,10 @@ class Logistic(Loss):
     def hessian(self, scores: Array, targets: Array) -> Array:
         chance = self._chance(scores)
         return chance * (1 - chance)
+
+    def hessian_product(self, scores: Array, change: Array) -> Array:
+        chance = softmax(scores)
+        return chance * (change - np.vecdot(chance, change)[..., None])
 
     def _chance(self, scores: Array) -> Array:
         return 0.5 + 0.5 * np.tanh(0.5 * scores) if scores.shape[-1] == 1 else softmax(scores)

@@ -2,6 +2,8 @@ import numpy as np
 import pytest
 from scipy.optimize import minimize
 from scipy.spatial.distance import cdist
+from sklearn.datasets import load_digits
+from sklearn.linear_model import LogisticRegression
 
 from nsvn_cli import NSVNClassifier
 from nsvn_cli.datasets import cache, catalogue
@@ -65,3 +67,16 @@ def test_a_fit_that_does_not_converge_ends_and_says_so(data, monkeypatch):
     monkeypatch.setattr(newton, "MAX_STEPS", 2)
     with pytest.warns(NSVNWarning, match="not converged"):
         fit(*data)
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_softmax_over_many_classes_reaches_scikit_learns_optimum():
+    X, y = load_digits(return_X_y=True)
+    X, y, decay = X[:400], y[:400], 1e-5
+    model = NSVNClassifier(
+        20, kernel="rbf", supports="random", draws=2, learn="weights", weight_decay=decay,
+        random_state=0,
+    ).fit(X, y)  # fmt: skip
+    K = model.network_.similarity(X)
+    theirs = LogisticRegression(C=1 / (2 * decay * len(y)), solver="newton-cg", tol=1e-10).fit(K, y)
+    np.testing.assert_allclose(model.predict_proba(X), theirs.predict_proba(K), atol=1e-3)

@@ -1,7 +1,7 @@
 """The solver for α and b under a fixed kernel: damped Newton steps, on many draws at once."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 
 import numpy as np
@@ -15,7 +15,7 @@ from nsvn_cli.models.rows import TrainingSet
 MAX_STEPS = 200
 TOLERANCE = 1e-8  # on the decrease that a step promises
 HALVINGS = 40  # of a step that gains too little, before the search ends
-_CAUTIOUS_STEPS = 4
+_CAUTIOUS_STEPS, _CONJUGATE_STEPS = 4, 15
 _CACHED_CELLS = 2**23  # kernel values kept between steps; more than these are recomputed
 
 
@@ -124,8 +124,12 @@ def _direction(
     step: int,
 ) -> tuple[Array, Array]:
     """The Newton step, with one Hessian per output, and the decrease that its slope promises."""
-    slope = loss.gradient(scores, rows.targets).mT * rows.weights  # (draws, outputs, rows)
-    gradient = 2 * penalty * w + sum(slope[..., block] @ psi.mT for block, psi in features)
+
+    def by_weight(slope: Array, w: Array) -> Array:
+        slope = slope.mT * rows.weights  # (draws, outputs, rows)
+        return 2 * penalty * w + sum(slope[..., block] @ psi.mT for block, psi in features)
+
+    gradient = by_weight(loss.gradient(scores, rows.targets), w)
     curvature, hessian = loss.hessian(scores, rows.targets).mT, None
     if step >= _CAUTIOUS_STEPS:  # near a minimum, the true curvature converges much faster
         with suppress(np.linalg.LinAlgError):
@@ -135,8 +139,37 @@ def _direction(
     if hessian is None:
         floored = np.maximum(curvature, curvature_floor(step))
         hessian = _hessian(features, floored * rows.weights, penalty)
-    direction = -np.linalg.solve(hessian, gradient[..., None])[..., 0]
+    if step >= _CAUTIOUS_STEPS and loss.coupled and w.shape[1] > 1:
+        direction = _conjugate(
+            lambda v: by_weight(loss.hessian_product(scores, _scores(features, v)), v),
+            np.linalg.inv(hessian),
+            -gradient,
+        )
+    else:
+        direction = -np.linalg.solve(hessian, gradient[..., None])[..., 0]
     return direction, -(gradient * direction).sum(axis=(1, 2))
+
+
+def _conjugate(times: Callable[[Array], Array], inverses: Array, residual: Array) -> Array:
+    """Conjugate gradients on the whole Hessian, preconditioned by those of the outputs. Alone they
+    would take hundreds of steps to part two classes that are alike."""
+
+    def dot(a: Array, b: Array) -> Array:
+        return (a * b).sum(axis=(1, 2), keepdims=True)
+
+    found, along, last = 0 * residual, 0 * residual, np.ones(1)
+    for step in range(_CONJUGATE_STEPS):
+        scaled = (inverses @ residual[..., None])[..., 0]
+        size = dot(residual, scaled)
+        if not step:
+            enough = 1e-3 * size
+        if (done := size <= enough).all():
+            break
+        along, last = scaled + size / last * along, size + 1e-300
+        bent = times(along)
+        length = np.where(done, 0, size) / np.maximum(dot(along, bent), 1e-6 * last)
+        found, residual = found + length * along, residual - length * bent
+    return found
 
 
 def _hessian(features: _Features, bend: Array, penalty: Array) -> Array:
