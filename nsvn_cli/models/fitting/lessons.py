@@ -125,8 +125,8 @@ def taught(
     if linear := shares.get("linear", 0) >= leading * sum(shares.values()):  # a weight a level
         size, rank = size + int(levels.sum()) * outputs, outputs
     if recipe.max_bytes:
-        useful = tuning.MOST_STUDENT_GROWTH * size if teacher.trial.scores else teacher.network.size
-        size = min(recipe.max_bytes, useful)
+        useful = max(size, min(tuning.MOST_STUDENT_GROWTH * size, tuning.BYTES_A_ROW * len(rows)))
+        size = min(recipe.max_bytes, useful if teacher.trial.scores else teacher.network.size)
     count = min(tuning.MADE_UP * size, tuning.MADE_UP_A_ROW * len(rows))
     count = max(min(count, tuning.MOST_MADE_UP_CELLS // rows.X.shape[1]), tuning.FEWEST_MADE_UP)
 
