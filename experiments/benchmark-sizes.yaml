@@ -34,12 +34,16 @@ methods:
   lightgbm: {model: table_peers.LightGBM, raw: true}
   nsvn-1kB: {model: table_peers.NSVN, params: {max_bytes: 1000}, raw: true}
   lightgbm-1kB: {model: table_peers.LightGBM, params: {max_bytes: 1000}, raw: true}
+  mlp-1kB: {model: table_peers.MLP, params: {max_bytes: 1000}, raw: true}
   nsvn-2kB: {model: table_peers.NSVN, params: {max_bytes: 2000}, raw: true}
   lightgbm-2kB: {model: table_peers.LightGBM, params: {max_bytes: 2000}, raw: true}
+  mlp-2kB: {model: table_peers.MLP, params: {max_bytes: 2000}, raw: true}
   nsvn-4kB: {model: table_peers.NSVN, params: {max_bytes: 4000}, raw: true}
   lightgbm-4kB: {model: table_peers.LightGBM, params: {max_bytes: 4000}, raw: true}
   mlp-4kB: {model: table_peers.MLP, params: {max_bytes: 4000}, raw: true}
   nsvn-16kB: {model: table_peers.NSVN, params: {max_bytes: 16000}, raw: true}
   lightgbm-16kB: {model: table_peers.LightGBM, params: {max_bytes: 16000}, raw: true}
+  mlp-16kB: {model: table_peers.MLP, params: {max_bytes: 16000}, raw: true}
   nsvn-64kB: {model: table_peers.NSVN, params: {max_bytes: 64000}, raw: true}
   lightgbm-64kB: {model: table_peers.LightGBM, params: {max_bytes: 64000}, raw: true}
+  paper: {model: table_peers.Paper, raw: true}  # under no budget

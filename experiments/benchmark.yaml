@@ -25,6 +25,7 @@ methods:  # refit: on the training and validation rows together
     refit: true
   nsvn: {model: nsvn_cli.NSVNClassifier, refit: true}
   best-svc: {model: best_svc.BestSVC, inherit: {C: svc, gamma: svc}, refit: true}  # not timed
+  paper: {model: peers.Paper, inherit: {gamma: svc}, sweep: {m: [10, 45, 200]}, refit: true}
   sklearn-svc:  # the same machine in scikit-learn, for its time to predict
     model: peers.SVC
     inherit: {C: svc, gamma: svc}

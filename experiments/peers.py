@@ -7,13 +7,14 @@ from importlib import import_module
 from typing import Any
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
+from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.kernel_approximation import Nystroem
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
-from nsvn_cli.models.embeddings.scaling import Scaling
+from nsvn_cli import NSVNClassifier
 
+PAPER = {"supports": "random", "draws": 10, "learn": "weights", "weight_decay": 1e-4}
 _HOMES = {
     "SVC": ("sklearn.svm", "SVC"),
     "IntelSVC": ("sklearnex.svm", "SVC"),
@@ -42,18 +43,22 @@ def __getattr__(name: str) -> Any:
     return type(name, (base,), {"fit": fit, "predict": predict, "__module__": base.__module__})
 
 
-class Scaler(TransformerMixin, BaseEstimator):
-    """The inputs as they come, which the runner has standardised, or behind nsvn's own scaling."""
+class Paper(ClassifierMixin, BaseEstimator):
+    """The NSVN of table1.yaml, with an SVC's γ."""
 
-    def __init__(self, ours: bool = False):
-        self.ours = ours
+    def __init__(self, m: int = 80, gamma: float = 1, random_state: Any = None):
+        self.m, self.gamma, self.random_state = m, gamma, random_state
 
-    def fit(self, X: Any, y: Any = None) -> "Scaler":
-        self.scaling_ = Scaling.learn(X, np.arange(len(X)), 0) if self.ours else np.asarray
+    def fit(self, X: Any, y: Any) -> "Paper":
+        kernel = {"name": "rbf", "gamma": self.gamma / X.shape[1]}
+        self.model_ = NSVNClassifier(
+            self.m, kernel=kernel, loss="tanh-squared", random_state=self.random_state, **PAPER
+        ).fit(X, y)
+        self.classes_, self.support_vectors_ = np.unique(y), self.model_.support_vectors_
         return self
 
-    def transform(self, X: Any) -> Any:
-        return self.scaling_(X)
+    def predict(self, X: Any) -> Any:
+        return self.model_.predict(X)
 
 
 class NystroemLogistic(ClassifierMixin, BaseEstimator):

@@ -15,7 +15,7 @@ methods:
     title: SVM
     model: svm
     params: {kernel: warping.likeness}
-    sweep: {kernel.width: &widths [1, 2, 4, 8], C: [1, 10, 100]}
+    sweep: {kernel.width: &widths [0.5, 1, 2, 4, 8], C: [1, 10, 100]}
   neighbours: {title: Neighbours, model: warping.Neighbours, sweep: {n_neighbors: [1, 3, 9]}}
   random:
     title: NSVN, random

@@ -5,18 +5,24 @@ LightGBM is optional: it is imported when one of its models is fitted.
 
 import os
 import warnings
+from functools import partial
 from typing import Any
 from unittest.mock import patch
 
 import numpy as np
+from nsvn_cli.experiments.peers import PAPER
 from sklearn.base import BaseEstimator
-from sklearn.compose import make_column_selector, make_column_transformer
+from sklearn.compose import (
+    TransformedTargetRegressor,
+    make_column_selector,
+    make_column_transformer,
+)
 from sklearn.impute import SimpleImputer
 from sklearn.metrics import log_loss
 from sklearn.model_selection import train_test_split
 from sklearn.neural_network import MLPClassifier, MLPRegressor
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder, QuantileTransformer
+from sklearn.preprocessing import OneHotEncoder, QuantileTransformer, StandardScaler
 
 from nsvn_cli import NSVNClassifier, NSVNRegressor
 from nsvn_cli.models import tuning
@@ -75,6 +81,36 @@ class NSVN(_Peer):
         return model, model.n_bytes_
 
 
+class Paper(_Peer):
+    """The NSVN of table1.yaml, with its width and m chosen on a fifth of the rows."""
+
+    def _fitted(self, X: Any, y: Any) -> tuple[Any, int]:
+        columns = make_column_transformer(
+            (
+                OneHotEncoder(handle_unknown="ignore"),
+                make_column_selector(dtype_include="category"),
+            ),
+            remainder=make_pipeline(SimpleImputer(strategy="median"), StandardScaler()),
+            sparse_threshold=0,
+        )
+        inputs = columns.fit_transform(X)
+        X_fit, X_val, y_fit, y_val = self._split(inputs, y)
+
+        def network(m: int, width: float) -> Any:
+            kind = (
+                partial(NSVNClassifier, loss="tanh-squared") if self.classifies_ else NSVNRegressor
+            )
+            kernel = {"name": "rbf", "width": width}
+            return kind(m, kernel=kernel, random_state=self.random_state, **PAPER)
+
+        def loss(point: tuple[int, float]) -> float:
+            return self._loss(network(*point).fit(X_fit, y_fit), X_val, y_val)
+
+        width = min(((45, own) for own in (4, 2, 1, 0.5, 0.25)), key=loss)[1]
+        model = network(*min(((m, width) for m in (10, 45, 200)), key=loss)).fit(inputs, y)
+        return make_pipeline(columns, model), model.n_bytes_
+
+
 class LightGBM(_Peer):
     """Stopped on a fifth of the rows and refitted on all. In `max_bytes`, the best shape."""
 
@@ -118,9 +154,6 @@ class MLP(_Peer):
     """Two layers as wide as `max_bytes` allows, with the penalty chosen on a fifth of the rows."""
 
     def _fitted(self, X: Any, y: Any) -> tuple[Any, int]:
-        from sklearn.compose import TransformedTargetRegressor
-        from sklearn.preprocessing import StandardScaler
-
         numbers = make_pipeline(
             SimpleImputer(strategy="median", add_indicator=True),
             QuantileTransformer(n_quantiles=50, output_distribution="normal", random_state=0),
