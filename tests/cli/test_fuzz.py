@@ -19,7 +19,9 @@ from nsvn_cli.tables.raw import ReadOptions
 
 TESTS = Path(__file__).parent.parent
 MODEL = TESTS / "predictor" / "format-1" / "churn.nsvn"
-RESULTS = TESTS / "runner" / "results-format-1"
+MODELS = sorted(TESTS.glob("predictor/format-2/*.nsvn"))
+RESULTS = sorted(TESTS.glob("runner/results-format-*"))
+ROWS = TESTS / "predictor" / "format-2" / "expected.csv"
 
 WORDS = [
     "",
@@ -54,6 +56,8 @@ TABLES = [
     "age;spend;plan;joined\n30;1,5;basic;1.700\n40;2;plus;18\n",
     "1 2 3 a\n4 5 6 b\n7 8 9 a\n",
     "+1 1:0.5 3:2\n-1 2:1 # note\n",
+    '{"age": 30, "plan": "a", "day": "2024-03-15"}\n{"age": null, "plan": [1], "left": true}\n',
+    "day,at,left\n15/03/2024,14:30,a\n1 Mar 24,2:30 PM,b\n2024-03-15T10:00:00+02:00,,a\n",
     "@relation r\n@attribute x real\n@attribute y {a,b}\n@data\n1,a\n{0 2,1 b}\n",
 ]
 EXPERIMENT = {
@@ -61,6 +65,7 @@ EXPERIMENT = {
     "seed": 1,
     "repeats": 1,
     "metric": "error",
+    "keep": ["models"],
     "datasets": {
         "d": {
             "path": "d.csv",
@@ -73,6 +78,7 @@ EXPERIMENT = {
             "encoding": "utf-8",
             "set": {"methods.a.params.C": 2},
         },
+        "e": {"path": "d.csv", "folds": 2, "train_rows": 9, "sweep": {"label_noise": [0, 0.1]}},
     },
     "methods": {
         "a": {
@@ -146,6 +152,28 @@ def test_experiment_files(nsvn, churn, data):
 
 
 @given(data=st.data())
+def test_objects_and_matrices(nsvn, data):
+    Path("own.py").write_text("def alike(A, B): return [[float(a == b) for b in B] for a in A]")
+    files = {
+        "K.csv": ",a,b,c,d\na,1,0,.5,0\nb,0,1,0,2\nc,1,0,1,0\nd,0,1,0,1\n",
+        "d.jsonl": "".join(f'{{"x": [{i}, "é"], "y": "{"ab"[i % 2]}"}}\n' for i in range(4)),
+    }
+    source, kernel = data.draw(
+        st.sampled_from([("matrix: K.csv", "precomputed"), ("objects: x", "own.alike")])
+    )
+    files["e.yaml"] = f"""
+        datasets: {{d: {{path: d.jsonl, {source}, split: [2, 0, 2]}}}}
+        methods: {{a: {{model: nsvn, params: {{kernel: {kernel}}}}}}}
+    """
+    changed = data.draw(st.sampled_from(list(files)))
+    for name, text in files.items():
+        Path(name).write_text(data.draw(edited(text)) if name == changed else text, "utf-8")
+    assert nsvn("run", "e.yaml", "--dry-run", status=None).exit_code in (0, 1)
+    Path("new.yaml").unlink(missing_ok=True)
+    assert nsvn("init", "new", "--data", changed, status=None).exit_code in (0, 1)
+
+
+@given(data=st.data())
 def test_set(nsvn, churn, data):
     churn[:12].to_csv("d.csv", index=False)
     Path("e.yaml").write_text(json.dumps(EXPERIMENT))
@@ -176,25 +204,30 @@ def test_set(nsvn, churn, data):
 
 @given(data=st.data())
 def test_model_files(nsvn, data):
-    if data.draw(st.booleans()):
-        content = bytearray(MODEL.read_bytes())
+    model = data.draw(st.sampled_from([MODEL, *MODELS]))
+    if data.draw(st.integers(0, 3)):
+        part = data.draw(st.sampled_from(["model.json", "card.json"]))
+        with zipfile.ZipFile(model) as old, zipfile.ZipFile("m", "w") as new:
+            for name in old.namelist():
+                own = old.read(name)
+                new.writestr(name, data.draw(altered(json.loads(own))) if name == part else own)
+    else:
+        content = bytearray(model.read_bytes())
         content[data.draw(st.integers(0, len(content) - 1))] = data.draw(st.integers(0, 255))
         Path("m").write_bytes(content)
-    else:
-        with zipfile.ZipFile(MODEL) as old, zipfile.ZipFile("m", "w") as new:
-            for name in old.namelist():
-                content = old.read(name)
-                new.writestr(
-                    name, data.draw(altered(json.loads(content))) if "json" in name else content
-                )
-    assert nsvn("predict", "m", "-", "--proba", input=TABLES[0], status=None).exit_code in (0, 1)
+    rows = TABLES[0] if model == MODEL else ROWS.read_text()
+    uses = ["predict m - --proba", "predict m - --why", "evaluate m -", "inspect m"]
+    use = data.draw(
+        st.sampled_from([*uses, "inspect m --format json"] * 6 + ["inspect m --out m.html"])
+    )
+    assert nsvn(*use.split(), input=rows, status=None).exit_code in (0, 1)
     target = data.draw(st.sampled_from(["m.onnx", "m.h", "m.sql"]))
     assert nsvn("export", "m", "--out", target, status=None).exit_code in (0, 1)
 
 
 @given(data=st.data())
 def test_results_folders(nsvn, data):
-    shutil.copytree(RESULTS, "r", dirs_exist_ok=True)
+    shutil.copytree(data.draw(st.sampled_from(RESULTS)), "r", dirs_exist_ok=True)
     path = Path("r", data.draw(st.sampled_from(["run.json", "jobs.jsonl"])))
     parts = [path.read_text()] if path.suffix == ".json" else path.read_text().splitlines()
     parts[-1] = data.draw(altered(json.loads(parts[-1])) | edited(parts[-1]))

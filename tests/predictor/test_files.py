@@ -79,6 +79,17 @@ def test_format_1_opens_for_every_kernel_and_can_be_saved_again(name):
         np.testing.assert_allclose(found, EXPECTED[name], atol=1e-6)
 
 
+@pytest.mark.filterwarnings("ignore::nsvn_cli.errors.NSVNWarning")
+@pytest.mark.parametrize("name", ["curves", "projection", "regression", "rbf", "precomputed"])
+def test_format_2_opens_whole(nsvn, name):
+    folder = STORED.with_name("format-2")
+    rows, model = pd.read_csv(folder / "expected.csv"), load_model(path := folder / f"{name}.nsvn")
+    X = np.eye(len(rows), model.n_features_in_) if name == "precomputed" else rows
+    np.testing.assert_allclose(model.decision_function(X), rows[name], atol=1e-5)
+    facts = json.loads(nsvn("inspect", path, "--format", "json").stdout)
+    assert facts == json.loads((folder / "inspected.json").read_text())[name]
+
+
 def test_a_loaded_model_predicts_an_array_with_numpy_alone():
     save_model(NSVNClassifier(4).fit(X, Y), "m.nsvn")
     code = """

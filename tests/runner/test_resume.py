@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 from nsvn_cli.runner.results import folder as results
@@ -122,3 +123,15 @@ def test_a_stored_folder_of_format_1_still_opens(nsvn):
     rows = json.loads(nsvn("report", folder, "--format", "json").stdout)["rows"]
     stored = [json.loads(line) for line in (folder / "jobs.jsonl").read_text().splitlines()]
     assert [row["test_error"]["mean"] for row in rows] == [record["test"] for record in stored]
+
+
+def test_format_2_still_reports(nsvn):
+    folder = Path(__file__).parent / "results-format-2"
+    found = json.loads(nsvn("report", folder, "--format", "json").stdout)
+    stored = pd.read_json(folder / "jobs.jsonl", lines=True).groupby(["dataset", "method"]).test
+    assert len(found["rows"]) == 6 and found["ranks"] is None
+    for row in found["rows"]:
+        assert row["repeats"] == 2 and set(row["point"]) == {"train_rows"}
+        assert row["test_error"]["mean"] == pytest.approx(
+            stored.mean()[row["dataset"], row["method"]]
+        )
