@@ -5,6 +5,10 @@ import click
 from nsvn_cli.cli.terminal import FILE, output, refuse_overwrite, tell
 from nsvn_cli.errors import NSVNError, at, listing
 
+_FLASH = """\
+Compiled, its constants take {size:,} bytes at most. The code and the math
+library add about 1.5 kB with a floating-point unit, and 3 to 6 kB without.
+Call {name}_predict(row, out). The row's floats:"""
 _ONNX_FORMS = {
     "numbers": "double; NaN where missing",
     "categories": "string; empty where missing",
@@ -39,7 +43,7 @@ def export(model: Path, out: Path, table: str | None, proba: bool) -> None:
             from nsvn_cli.predictor.export.c import c_name, to_c
 
             text, floats = to_c(program, name := c_name(out.stem))
-            content, about = text.encode(), f"Call {name}_predict(row, out). The row's floats:"
+            content, about = text.encode(), _FLASH.format(size=predictor.n_bytes_, name=name)
             lines = [
                 f"{j} {own}"
                 for j, own in enumerate(floats)
@@ -64,4 +68,4 @@ def export(model: Path, out: Path, table: str | None, proba: bool) -> None:
             ]
     with output(out) as stream:
         stream.write(content)
-    tell("\n  ".join([f"Wrote {out}, {len(content) / 1000:,.1f} kB. {about}", *lines]))
+    tell("\n  ".join([f"Wrote {out}, a file of {len(content) / 1000:,.1f} kB. {about}", *lines]))

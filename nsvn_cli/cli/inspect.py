@@ -3,7 +3,7 @@ from pathlib import Path
 import click
 
 from nsvn_cli.cli.sections import as_json, as_text
-from nsvn_cli.cli.terminal import FILE, output, refuse_overwrite
+from nsvn_cli.cli.terminal import FILE, output, refuse_overwrite, refuse_suffix
 from nsvn_cli.errors import at
 
 
@@ -26,6 +26,7 @@ def inspect(model: Path, form: str | None, out: Path | None) -> None:
     from nsvn_cli.report.model.facts import facts
     from nsvn_cli.report.model.sections import inspected
 
+    refuse_suffix(out, "text, JSON or HTML", ".pdf", ".png", ".svg")
     refuse_overwrite(out, model)
     predictor, form = load_model(model), form or (out.suffix[1:].lower() if out else "text")
     with at(model):

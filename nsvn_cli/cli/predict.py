@@ -2,14 +2,22 @@ from pathlib import Path
 
 import click
 
-from nsvn_cli.cli.terminal import FILE, output, refuse_overwrite, set_option, split_settings, tell
+from nsvn_cli.cli.terminal import (
+    FILE,
+    output,
+    refuse_overwrite,
+    refuse_suffix,
+    set_option,
+    split_settings,
+    tell,
+)
 from nsvn_cli.files import INERT_NOTICE
 
 
 @click.command(short_help="Apply a model to a file.")
 @click.argument("model", type=FILE)
 @click.argument("data", type=click.Path(dir_okay=False, allow_dash=True, path_type=Path))
-@click.option("--out", type=FILE, help="Write to this file.  [default: standard output]")
+@click.option("--out", type=FILE, help="Write to this CSV file.  [default: standard output]")
 @click.option("--proba", is_flag=True, help="Add each class's probability.")
 @click.option("--why", is_flag=True, help="Add the three columns that moved each prediction most.")
 @click.option(
@@ -35,6 +43,7 @@ def predict(
     from nsvn_cli.predictor.modelfile import load_model
     from nsvn_cli.predictor.stream import Predictions
 
+    refuse_suffix(out, "CSV", ".tsv", ".json", ".jsonl", ".arff")
     refuse_overwrite(out, model, data)
     options, _ = split_settings(assignments, [], without=["target", "task", "columns"])
     predictor = load_model(model)

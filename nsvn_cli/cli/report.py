@@ -3,7 +3,7 @@ from typing import Any
 
 import click
 
-from nsvn_cli.cli.terminal import FILE, PATH, output, refuse_overwrite
+from nsvn_cli.cli.terminal import FILE, PATH, output, refuse_overwrite, refuse_suffix
 from nsvn_cli.report.formats import FORMATS, PICTURES, PLOTS, TABLES, format_for, render
 
 
@@ -46,6 +46,7 @@ def report(folder: Path | None, form: str | None, out: Path | None, **options: A
     from nsvn_cli.runner.results.folder import JOBS, MANIFEST, inputs_of, latest, read_results
 
     form = form or format_for(out.suffix if out else "")
+    refuse_suffix(out, f"in the format {form!r}")
     if form in ("pdf", "png") and out is None:
         raise click.UsageError(f"a {form} needs --out")
     given = {name: value for name, value in options.items() if value is not None}

@@ -18,6 +18,19 @@ if TYPE_CHECKING:
 
 FILE = click.Path(dir_okay=False, path_type=Path)
 PATH = click.Path(path_type=Path)
+# No command writes these, and a program that opened such a file would find it damaged.
+_NEVER_TEXT = (
+    ".xlsx",
+    ".xls",
+    ".ods",
+    ".docx",
+    ".parquet",
+    ".feather",
+    ".gz",
+    ".bz2",
+    ".xz",
+    ".zip",
+)
 
 
 def set_option(example: str) -> Any:
@@ -51,6 +64,11 @@ def refuse_overwrite(out: Path | None, *inputs: Path | None) -> None:
             source = os.fstat(0) if str(path) == "-" else path.stat() if path.exists() else None
             if source and os.path.samestat(out.stat(), source):
                 raise NSVNError(f"the output {out} is also an input: choose another --out")
+
+
+def refuse_suffix(out: Path | None, form: str, *others: str) -> None:
+    if out and out.suffix.lower() in (*_NEVER_TEXT, *others):
+        raise NSVNError(f"the output is {form}, which {out.suffix} would misname: change --out")
 
 
 @contextmanager

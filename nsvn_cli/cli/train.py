@@ -42,7 +42,12 @@ def _bytes(ctx: click.Context, param: click.Parameter, text: str | None) -> int 
 @click.option(
     "--out", type=FILE, metavar="MODEL", help="[default: DATA's name with .nsvn, in this folder]"
 )
-@click.option("--size", callback=_bytes, help="The most that the model may take, such as 4kB.")
+@click.option(
+    "--size",
+    metavar="SIZE",
+    callback=_bytes,
+    help="The most that the model's constants may take in C, such as 4kB.",
+)
 @click.option("--time", metavar="COLUMN", help="Hold out the latest rows by this date or number.")
 @click.option("--group", metavar="COLUMN", help="Hold out whole groups, such as patients.")
 @click.option("--weight", metavar="COLUMN", help="Count each row so many times.")

@@ -46,7 +46,7 @@ def critical_difference(summary: Summary) -> Figure:
         raise NothingToPlot("there is nothing to plot: ranks need two methods on two datasets")
     count, cliques, rank = len(own.mean_rank), own.cliques, own.mean_rank
     half, first = (count + 1) // 2, 0.5 * len(cliques) + 1
-    figure = Figure((summary.view.width or 6, 0.8 + 0.2 * (first + half)), layout="constrained")
+    figure = Figure((summary.view.width or 6, 0.95 + 0.2 * (first + half)), layout="constrained")
     axes = figure.add_subplot()
     for place, name in enumerate(sorted(rank, key=rank.__getitem__)):
         left = place < half
@@ -61,7 +61,7 @@ def critical_difference(summary: Summary) -> Figure:
     axes.spines[["left", "bottom"]].set_visible(False)
     axes.spines.top.set(visible=True, bounds=(1, count))
     axes.xaxis.set(ticks_position="top", label_position="top")
-    test = "" if own.friedman_p is None else f"; Friedman's {p_value(own.friedman_p)}"
+    test = "" if own.friedman_p is None else f"\nFriedman's {p_value(own.friedman_p)}"
     axes.set(
         xlim=(0.85, count + 0.15), ylim=(first + half - 0.5, 0), xticks=range(1, count + 1),
         yticks=[], xlabel=f"mean rank on {own.datasets} datasets{test}",

@@ -11,6 +11,9 @@ from nsvn_cli.report.tables import grids
 from nsvn_cli.report.text import plain
 
 _SMALL = r"\footnotesize\setlength{\tabcolsep}{4pt}\renewcommand{\arraystretch}{1.2}"
+_FITTED = r"""% Under graphicx, a table that is too wide shrinks to the column.
+\ifdim\wd0>\linewidth\ifdefined\resizebox\sbox0{\resizebox{\linewidth}{!}{\usebox0}}\fi\fi
+\usebox0"""
 
 
 def latex(summary: Summary) -> str:
@@ -39,7 +42,8 @@ def _float(grid: Grid, label: str) -> str:
         rf"\caption{{{_latex(grid.caption)}}}",
         rf"\label{{{label}}}",
     ]
-    return "\n".join([*head, _SMALL, _tabular(grid, grid.rows), r"\end{table}"]) + "\n"
+    boxed = f"\\sbox0{{%\n{_tabular(grid, grid.rows)}}}"
+    return "\n".join([*head, _SMALL, boxed, _FITTED, r"\end{table}"]) + "\n"
 
 
 def _tabular(grid: Grid, rows: list[list[str]]) -> str:

@@ -37,6 +37,17 @@ def test_an_output_that_cannot_be_written_is_found_before_any_work(nsvn, churn):
     assert Path("kept").read_text() == "mine"
 
 
+def test_text_is_never_written_under_another_formats_suffix(nsvn, churn):
+    for words, out in (
+        (["predict", MODEL, "churn.csv"], "scored.xlsx"),
+        (["predict", MODEL, "churn.csv"], "scored.JSON"),
+        (["inspect", MODEL], "model.pdf"),
+        (["report"], "table.xlsx"),
+    ):
+        assert "would misname" in nsvn(*words, "--out", out, status=1).stderr
+        assert not Path(out).exists()
+
+
 @pytest.mark.parametrize("recorded", [True, False])
 def test_a_report_never_replaces_the_experiment_or_its_data(nsvn, experiment, churn, recorded):
     experiment("datasets: {d: {path: churn.csv}}\nmethods: {svm: {model: svm}}")

@@ -115,6 +115,19 @@ def test_latex_compiles_alone_and_inside_a_document(nsvn, odd_names):
     assert b"REACHED" in done.stdout
 
 
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
+def test_one_table_and_one_plot_fit_a_column_of_two(nsvn, odd_names):
+    nsvn("report", "--table", "comparisons", "--label", "tab:own", "--out", "table.tex")
+    nsvn("report", "--width", "3.1", "--out", "plot.pdf")
+    Path("paper.tex").write_text(
+        r"\documentclass[twocolumn]{article}\usepackage{graphicx}\begin{document}\input{table}"
+        r"\noindent\includegraphics{plot}\end{document}"
+    )
+    done = subprocess.run(["pdflatex", "-halt-on-error", "paper"], capture_output=True, input=b"")
+    assert done.returncode == 0 and b"Overfull \\hbox" not in done.stdout, done.stdout[-1500:]
+    assert "tab:own" in Path("paper.aux").read_text()
+
+
 @pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
 def test_the_page_is_self_contained_and_names_stay_text(nsvn, odd_names, tmp_path):
     nsvn("report", "--format", "html", "--out", "page.html")

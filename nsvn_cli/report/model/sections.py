@@ -91,7 +91,7 @@ def _measured(predictor: Predictor, found: Assessment | None) -> Sections:
             "the model ignores its inputs: it found no signal, and gives every row the same answer"
         )
     if found is None:
-        return {"Scores": ["not measured: use `nsvn evaluate`"], "Warning": warnings}
+        return {"Scores": ["not measured: use nsvn evaluate"], "Warning": warnings}
     ours = found.models[0]
     metric, lines = next(iter(ours.scores)), list[str | Grid]([f"{headline(ours)} {found.where}"])
     if not warnings and (
