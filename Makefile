@@ -9,7 +9,7 @@ table1: .venv/installed
 	$(BIN)/nsvn report results/table1 --format markdown
 
 test: .venv/installed-dev
-	$(BIN)/pytest -q -rs -n auto --maxprocesses 4
+	$(BIN)/pytest -q -rs -n auto --maxprocesses 4 --dist worksteal
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

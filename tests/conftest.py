@@ -8,6 +8,7 @@ from pathlib import Path
 # Tests run in parallel, and their matrices are too small to gain from threads.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 os.environ.setdefault("OMP_NUM_THREADS", "1")
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # else every process that a test starts compiles us
 
 import numpy as np
 import pandas as pd

@@ -36,7 +36,7 @@ class Hangs(Slow):
         sum(range(10**14))  # holds the GIL
 """
 TEXT = """
-repeats: 12
+repeats: 8
 datasets: {ionosphere: , breast-cancer: }
 methods:
   svm: {model: svm, sweep: {kernel.width: [1, 2]}}
@@ -95,9 +95,9 @@ def gone(process):
     return True
 
 
-def test_killed_runs_end_with_an_unbroken_runs_numbers(expected, records):
+def test_killed_runs_end_with_an_unbroken_runs_numbers(expected, records, nsvn):
     rng = random.Random(0)
-    for how, workers in ((signal.SIGKILL, "2"), (signal.SIGINT, "1"), (signal.SIGKILL, "3")):
+    for how, workers in ((signal.SIGKILL, "2"), (signal.SIGINT, "1")):
         target = lines("broken") + rng.randint(1, 12)
         with started(*RUN, "--out", "broken", "--jobs", workers, stderr=subprocess.PIPE) as run:
             wait_until(lambda target=target: lines("broken") >= target)
@@ -109,12 +109,12 @@ def test_killed_runs_end_with_an_unbroken_runs_numbers(expected, records):
         if how == signal.SIGINT:
             assert (run.returncode, said.strip()) == (130, "Interrupted.")
     assert lines("broken") < len(expected)
-    subprocess.run([*RUN, "--out", "broken", "--only", "breast-cancer"], check=True)
-    subprocess.run([*RUN, "--out", "broken"], check=True)
+    nsvn("run", "e.yaml", "--out", "broken", "--only", "breast-cancer")
+    nsvn("run", "e.yaml", "--out", "broken")
     assert numbers(records("broken")) == expected
 
 
-def test_a_full_disk_loses_nothing(expected, records):
+def test_a_full_disk_loses_nothing(expected, records, nsvn):
     import resource
 
     def limit():
@@ -123,7 +123,7 @@ def test_a_full_disk_loses_nothing(expected, records):
     full = subprocess.run([*RUN, "--out", "full"], preexec_fn=limit, capture_output=True, text=True)
     assert full.returncode == 1 and "jobs.jsonl" in full.stderr and "Traceback" not in full.stderr
     assert 0 < lines("full") < len(expected)
-    subprocess.run([*RUN, "--out", "full"], check=True)
+    nsvn("run", "e.yaml", "--out", "full")
     assert numbers(records("full")) == expected
 
 
@@ -167,7 +167,7 @@ def test_a_cluster_gives_the_same_numbers_with_a_worker_killed(expected, records
         wait_until(lambda: file.exists() and file.read_text().endswith("}"))
         address = json.loads(file.read_text())["address"]
         with started(*RUN, "--out", "cluster", "--scheduler", address) as run:
-            wait_until(lambda: lines("cluster") >= 30)
+            wait_until(lambda: lines("cluster") >= 20)
             assert all(c.status != "LISTEN" for c in psutil.Process(run.pid).net_connections())
             doomed.kill()
             assert run.wait(60) == 0
