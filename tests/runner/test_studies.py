@@ -9,7 +9,9 @@ import pytest
 from scipy import stats
 
 from nsvn_cli import load_model
+from nsvn_cli.runner.spec.objects import read_matrix, read_objects
 from nsvn_cli.runner.spec.plan import make_plan
+from nsvn_cli.tables.raw import ReadOptions
 
 QUICK = "{m: 8, kernel: rbf, supports: random, learn: weights}"
 
@@ -243,3 +245,11 @@ def test_init_lists_copies_and_writes(nsvn, churn):
         rows = json.loads(nsvn("report", "r", "--format=json").stdout)["rows"]
         assert [(row["status"], row["repeats"]) for row in rows] == [("ok", 5)] * 4
         assert rows[0]["metric"] == ("rmse" if name == "a b" else "error")
+
+
+def test_a_named_matrix_is_matched_by_name_and_text_objects_lose_their_spaces():
+    K = pd.DataFrame(np.arange(9.0).reshape(3, 3), list("cab"), list("cab"))
+    K[list("abc")].to_csv("K.csv")
+    assert (read_matrix(Path("K.csv"), 3) == K.to_numpy()).all()
+    Path("w.csv").write_text("label,word\nyes, a b \nno,c\n")
+    assert read_objects(Path("w.csv"), ReadOptions(header=True), "word", range(2)) == ["a b", "c"]

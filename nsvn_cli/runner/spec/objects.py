@@ -64,7 +64,7 @@ def read_objects(path: Path, options: ReadOptions, column: str, rows: Array) -> 
     items = cells.tolist() if isinstance(cells, np.ndarray) else cells.to_pylist()
     if empty := [row for row in rows if items[row] is None or items[row] != items[row]]:
         raise NSVNError(f"column {column!r}, data row {empty[0] + 1}: the object is missing")
-    return [items[row] for row in rows]
+    return [own.strip() if isinstance(own := items[row], str) else own for row in rows]
 
 
 def read_matrix(path: Path, count: int) -> Array:
@@ -75,6 +75,7 @@ def read_matrix(path: Path, count: int) -> Array:
         except (ValueError, TypeError, EOFError, AttributeError) as error:
             raise NSVNError(f"this is not an array of numbers ({error})") from None
     else:
+        from nsvn_cli.tables.cells import as_text, distinct
         from nsvn_cli.tables.conventions import settled
         from nsvn_cli.tables.load import read_whole
 
@@ -82,7 +83,11 @@ def read_matrix(path: Path, count: int) -> Array:
         if len(next(iter(block.values()))) == count + 1:
             raw, block = read_whole(path, ReadOptions(header=True))
         names = [name for name in block if name not in raw.index]
-        columns = settled(list(map(Number, names[len(names) == count + 1 :])), block, ReadOptions())
+        if len(names) == count + 1:
+            codes, found = distinct(block[names.pop(0)])
+            rows = [as_text(found[code]) for code in codes]
+            names = rows if sorted(rows) == sorted(names) else names  # in the order of the rows
+        columns = settled(list(map(Number, names)), block, ReadOptions())
         K = np.column_stack([column.read(block[column.name]) for column in columns])
     if K.shape != (count, count):
         raise NSVNError(f"the matrix has the shape {K.shape}, but the labels have {count:,} rows")
