@@ -2,7 +2,8 @@
 
     python benchmarks/speed.py [SECTION...]
 
-Run nothing beside it. It needs the dev extra and skl2onnx, and for `onnx` the benchmark's data.
+Run nothing beside it. It needs the dev extra, lightgbm and skl2onnx, and for `onnx` the benchmark's
+data.
 """
 
 import contextlib
@@ -10,7 +11,7 @@ import sys
 import tempfile
 
 from tabulate import tabulate
-from timings import commands, files, models, runner
+from timings import commands, deployed, files, models, runner
 
 SECTIONS = {
     "table1": runner.table1,
@@ -21,6 +22,10 @@ SECTIONS = {
     "estimator": models.estimator,
     "frames": models.frames,
     "scale": models.scale,
+    "objects": models.objects,
+    "explain": deployed.explain,
+    "compress": deployed.compressing,
+    "sql": deployed.sql,
     "commands": commands.commands,
     "judging": commands.judging,
     "onnx": commands.onnx,

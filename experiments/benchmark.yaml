@@ -8,15 +8,17 @@ datasets:  # each split 60/20/20
   banana:
   phoneme:
   spambase:
-  ringnorm:
-  splice: &categories {set: {methods.nsvn.raw: true}}  # it takes them as they are
+  ringnorm: {otherwise: {path: ../benchmarks/data/ring.dat}}  # KEEL's copy
+  splice:
+    set: &raw {methods.nsvn.raw: true}  # it takes categories as they are
+    otherwise: {path: ../benchmarks/data/splice.dat, set: *raw}
   magic:
   usps:
   letter:
   twonorm:
   ijcnn1:
   skin:
-  adult: *categories
+  adult: {set: *raw}
 
 methods:  # refit: on the training and validation rows together
   svc:

@@ -38,6 +38,13 @@ PREDICT = """
 import joblib, pandas as pd
 pd.Series(joblib.load("svc.joblib").predict(pd.read_csv("new.csv"))).to_csv("out.csv")
 """
+SCORE = """
+import joblib, pandas as pd
+from sklearn.metrics import classification_report
+new = pd.read_csv("new.csv")
+print(classification_report(new.label, joblib.load("svc.joblib").predict(new)))
+"""
+READ = "import pandas as pd; pd.read_csv('train.csv')"
 COPY = "import pandas as pd; pd.read_csv('new.csv').label.to_csv('out.csv', index=False)"
 # The settings that the search of benchmark.yaml chooses most often: C, and γ × the columns.
 TUNED = {"magic": (10, 1.6), "letter": (100, 1.6), "ijcnn1": (10, 1.6), "adult": (10, 0.1)}
@@ -56,13 +63,17 @@ def commands():
         yield row(
             "`fetch --offline`", "importing pandas", "fetch --offline", "import pandas", 3, empty
         )
-    for rows in (300, 20_000):
+    for rows in (300, 10_000):
         table(rows).to_csv("train.csv", index=False)
         yield row(f"`train`, {rows:,} rows", "an SVC search script", "train train.csv", TRAIN, 1)
+        init = f"init e{rows} --data train.csv"
+        yield row(f"`init --data`, {rows:,} rows", "pandas, reading it", init, READ)
     predict = "predict train.nsvn new.csv --out out.csv"
     for rows in (100, 100_000):
         table(rows, seed=1).to_csv("new.csv", index=False)
-        yield row(f"`predict`, {rows:,} rows", "that SVC, by joblib", predict, PREDICT)
+        yield row(f"`predict`, {rows:,} rows", "that SVC, by joblib", predict, PREDICT, 1)
+        evaluate = "evaluate train.nsvn new.csv"
+        yield row(f"`evaluate`, {rows:,} rows", "that SVC, with its scores", evaluate, SCORE, 1)
     for _ in range(49):
         table(100_000, seed=1).to_csv("new.csv", index=False, header=False, mode="a")
     yield row("`predict`, 5,000,000 rows", "pandas, copying one column", predict, COPY, 1)

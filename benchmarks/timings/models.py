@@ -6,6 +6,8 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.model_selection import GridSearchCV, ShuffleSplit
 from sklearn.svm import SVC, SVR
 
@@ -97,6 +99,23 @@ def frames():
         for name, data in inputs.items():
             call = partial(load_model("m.nsvn").predict, data)
             yield f"a loaded model's `predict`, {name}", shown(seconds(call, 0.5))
+
+
+def objects():
+    yield "call", "training rows", "peer", "ours", "theirs", "faster"
+    for rows in (300, 5000):
+        X, y = points(rows + 1000, 5)
+        K, y = rbf_kernel(X, X[:rows]), y[:rows]
+        ours, svc = NSVNClassifier(kernel="precomputed", random_state=0), SVC(kernel="precomputed")
+        fits = (seconds(partial(own.fit, K[:rows], y)) for own in (ours, svc))
+        yield "`fit`, precomputed", f"{rows:,}", "one `SVC`", *beside(*fits)
+        calls = (seconds(partial(own.predict, K[rows:]), 0.3) for own in (ours, svc))
+        yield "`predict`, 1,000 rows", f"{rows:,}", "that `SVC`", *beside(*calls)
+
+        ours.set_params(supports="l1", l1=1e-3, learn="weights")
+        lasso = LogisticRegression(l1_ratio=1, C=1e3 / rows, solver="liblinear")
+        fits = (seconds(partial(own.fit, K[:rows], y)) for own in (ours, lasso))
+        yield "`fit`, with `l1`", f"{rows:,}", "LIBLINEAR", *beside(*fits)
 
 
 def scale():
