@@ -116,9 +116,11 @@ class Predictor:
         return self.scores(self._table(X))
 
     def _table(self, X: Any) -> Table:
-        columns = self.encoder.columns
-        if self.encoder.takes_as_is(X) and len(self.schema.inputs) == len(columns):
-            table = Table(columns, X.astype(float, copy=False))
+        columns, inputs = self.encoder.columns, len(self.schema.inputs)
+        whole = isinstance(X, np.ndarray) and X.shape[1:] == (inputs,)
+        used = X.take(self._positions, axis=1) if whole and inputs > len(columns) else X
+        if whole and self.encoder.takes_as_is(used):
+            table = Table(columns, used.astype(float, copy=False))
             if len(X) > 1000 and not self._notable(table[thinning(len(X), 200)]):
                 return table
         else:
@@ -132,6 +134,12 @@ class Predictor:
             ]
             warnings.warn("; ".join(lines), NSVNWarning, stacklevel=4)
         return table
+
+    @cached_property
+    def _positions(self) -> list[int]:
+        """Of the columns in use, among the inputs."""
+        place = {name: j for j, name in enumerate(self.schema.inputs)}
+        return [place[column.name] for column in self.encoder.columns]
 
     def _notable(self, table: Table) -> Surprises:
         """Any new rows have a few numbers beyond the training range, which is no news."""

@@ -115,7 +115,7 @@ def _caption(summary: Summary) -> str:
 def _scores(row: Row) -> list[str]:
     test = spread(row, row.spread("test")) or row.status
     if row.interval:
-        wide = row.interval[1] >= 0.1  # whole points are then enough
+        wide = row.interval[1] >= max(0.1, row.interval[0] + 0.04)  # whole points are enough
         ends = (f"{100 * end:.0f}" if wide else score(row, end) for end in row.interval)
         test += " ({}–{})".format(*ends)
     if row.done and row.status != "ok":
