@@ -31,7 +31,7 @@ def figure():
     axes.set(xscale="log", xlabel="limit on the size, kB", ylabel="mean excess loss, %")
     axes.set_xticks(list(found["nsvn"]), map(str, found["nsvn"]))
     axes.minorticks_off()
-    axes.legend(frameon=False)
+    axes.legend(frameon=False, loc="upper right", ncols=2)
     return axes.figure
 
 

@@ -19,5 +19,9 @@ methods:
     sweep: {C: [1, 10, 100], gamma: [0.1, 0.4, 1.6, 6.4]}
     refit: true
   nsvn: {model: nsvn_cli.NSVNClassifier, refit: true}
-  no-kernel-ridge: {model: table_peers.NSVN, params: {constants: {MOST_KERNEL_ROWS: 0}}, refit: true}
-  no-jitter: {model: table_peers.NSVN, params: {constants: {JITTER: 0}}, refit: true}
+  no-kernel-ridge: &without
+    model: table_peers.NSVN
+    params: {constants: {MOST_KERNEL_ROWS: 0}}
+    refit: true
+    datasets: [breast-cancer, ionosphere, diabetes-progression, glass, sonar, vehicle, votes]
+  no-jitter: {<<: *without, params: {constants: {JITTER: 0}}}
