@@ -1,12 +1,14 @@
 """Writing output safely: whole files or none, and CSV cells that stay text."""
 
+import csv
+import io
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryFile
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from nsvn_cli.errors import NSVNError
 
@@ -59,6 +61,12 @@ def _naming(path: Path) -> Iterator[None]:
         if error.filename is None or _PARTIAL in str(error.filename):
             error.filename = str(path)
         raise
+
+
+def csv_text(rows: Iterable[Iterable[Any]]) -> str:
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(rows)
+    return text.getvalue()
 
 
 def inert(cell: str) -> str:

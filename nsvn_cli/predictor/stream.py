@@ -1,18 +1,15 @@
 """From a file to predictions as CSV, a block at a time, so that memory does not grow."""
 
-import csv
-import io
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from nsvn_cli.arrays import Array
 from nsvn_cli.errors import NSVNError, at, listing, unknown
-from nsvn_cli.files import inert
+from nsvn_cli.files import csv_text, inert
 from nsvn_cli.metrics import Score, default_metric, evaluate
 from nsvn_cli.predictor.predictor import Predictor
 from nsvn_cli.tables.cells import Block, Cells, as_text, distinct
@@ -93,7 +90,7 @@ class Predictions(Reading):
                 columns += decision.proba(scores).T.round(9).tolist()
             if self.reasons:
                 columns += self._why(table, scores)
-            yield self._start() + _csv(zip(*columns))
+            yield self._start() + csv_text(zip(*columns)).encode()
             if target:
                 self._score(target, block, table, predicted)
         yield self._start()
@@ -109,7 +106,9 @@ class Predictions(Reading):
             yield effect.tolist()
 
     def _start(self) -> bytes:
-        return b"" if self.rows else _csv([self._text(np.arange(len(self.header)), self.header)])
+        if self.rows:
+            return b""
+        return csv_text([self._text(np.arange(len(self.header)), self.header)]).encode()
 
     def _kept(self, cells: Cells) -> list[str]:
         codes, found = distinct(cells)
@@ -128,9 +127,3 @@ class Predictions(Reading):
             return
         if (known := ~np.isnan(y)).any():
             self.score += evaluate(self.score.metric, y[known], predicted[known])
-
-
-def _csv(rows: Iterable[Iterable[Any]]) -> bytes:
-    text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(rows)
-    return text.getvalue().encode()

@@ -1,14 +1,12 @@
 """The report for programs and spreadsheets: JSON and CSV, with errors as fractions."""
 
-import csv
-import io
 import json
 import warnings
 from dataclasses import asdict
 from typing import Any
 
 from nsvn_cli.errors import NSVNWarning
-from nsvn_cli.files import INERT_NOTICE, inert
+from nsvn_cli.files import INERT_NOTICE, csv_text, inert
 from nsvn_cli.report.cells import setting
 from nsvn_cli.report.notes import footnotes
 from nsvn_cli.report.ranks import ranks
@@ -40,9 +38,7 @@ def as_csv(summary: Summary) -> str:
     safe = [[inert(cell) for cell in row] for row in cells]
     if safe != cells:
         warnings.warn(INERT_NOTICE, NSVNWarning, stacklevel=2)
-    text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(safe)
-    return text.getvalue()
+    return csv_text(safe)
 
 
 def _fields(row: Row, times: bool) -> dict[str, Any]:

@@ -67,8 +67,9 @@ class Computed(Numbered):
         )
         self.calls += K.size
         for support, values in zip(supports, K.T):
-            if len(self.columns) * len(self.objects) < _REMEMBERED_CELLS:
-                self.columns.setdefault(support, np.full(len(self.objects), np.nan))
+            room = len(self.columns) * len(self.objects) < _REMEMBERED_CELLS
+            if room and support not in self.columns:
+                self.columns[support] = np.full(len(self.objects), np.nan)
             if support in self.columns:
                 self.columns[support][rows] = values
         return K

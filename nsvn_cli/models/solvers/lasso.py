@@ -5,10 +5,10 @@ import warnings
 import numpy as np
 
 from nsvn_cli.arrays import Array
-from nsvn_cli.errors import NSVNError, NSVNWarning
+from nsvn_cli.errors import NSVNWarning
 from nsvn_cli.models.losses import Loss
 from nsvn_cli.models.rows import TrainingSet
-from nsvn_cli.models.solvers.newton import HALVINGS, TOLERANCE, curvature_floor
+from nsvn_cli.models.solvers.newton import HALVINGS, TOLERANCE, curvature_floor, require_moderate
 
 MAX_STEPS = 500
 _FEWEST_ADDED = 16  # columns that a step may bring in
@@ -24,8 +24,7 @@ def lasso(
     tolerance: float = TOLERANCE,
 ) -> tuple[Array, Array]:
     """The α, (columns of K, outputs), and b that minimise mean loss + l1 Σ|α| + decay ‖α‖²."""
-    if not np.abs(K).max() < 1e100:
-        raise NSVNError("the kernel's values are NaN or huge: scale the inputs")
+    require_moderate(K)
     outputs, weights = rows.targets.shape[1], rows.weights[:, None]
     alpha, bias = start or (np.zeros((K.shape[1], outputs)), np.zeros(outputs))
 

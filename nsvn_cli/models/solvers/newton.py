@@ -77,6 +77,11 @@ def newton(
     return final, losses
 
 
+def require_moderate(K: Array) -> None:
+    if not np.abs(K).max() < 1e100:
+        raise NSVNError("the kernel's values are NaN or huge: scale the inputs")
+
+
 def curvature_floor(step: int) -> float:
     """Where a loss is flat or concave, this stands in for its curvature, so that the step leads
     downhill. It starts high: a long first step strands a bounded loss on a plateau."""
@@ -105,8 +110,7 @@ class _Features:
         for block in blocks(len(self.X), where.size, cells=2**18):
             K = np.ones((len(used) + 1, len(self.X[block])))
             K[:-1] = similarity(self.X[block]).T
-            if not np.abs(K).max() < 1e100:
-                raise NSVNError("the kernel's values are NaN or huge: scale the inputs")
+            require_moderate(K)
             yield block, K[where]
 
 

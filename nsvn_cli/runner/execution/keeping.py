@@ -1,13 +1,11 @@
 """What a job keeps on request, as the content of files."""
 
-import csv
-import io
 from dataclasses import replace
 
 import numpy as np
 
 from nsvn_cli.arrays import Array
-from nsvn_cli.files import inert
+from nsvn_cli.files import csv_text, inert
 from nsvn_cli.models.network import Network
 from nsvn_cli.predictor.modelfile import model_file
 from nsvn_cli.predictor.precomputed import in_order, of_similarities
@@ -31,10 +29,8 @@ def predictions(problem: Problem, rows: Array, outputs: dict[str, Array]) -> byt
         prefix, found = "p" if kind == "proba" else "score", outputs[kind]
         names = classes[-found.shape[1] :]  # one score is for the second of two classes
         columns |= {f"{prefix}_{name}": own for name, own in zip(names, found.T)}
-    text = io.StringIO()
     lines = zip(*(column.tolist() for column in columns.values()))
-    csv.writer(text, lineterminator="\n").writerows([list(columns), *lines])
-    return text.getvalue().encode()
+    return csv_text([list(columns), *lines]).encode()
 
 
 def model(
